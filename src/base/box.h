@@ -28,6 +28,12 @@ static inline stn_box stn_box_of(const int64_t extents[3])
     return (stn_box){{0, 0, 0}, {extents[0], extents[1], extents[2]}};
 }
 
+static inline stn_box stn_box_at(const int64_t offset[3], const int64_t extents[3])
+{
+    return (stn_box){{offset[0], offset[1], offset[2]},
+                     {offset[0] + extents[0], offset[1] + extents[1], offset[2] + extents[2]}};
+}
+
 static inline int64_t stn_box_extent(stn_box box, int axis)
 {
     return stn_max(box.hi[axis] - box.lo[axis], 0);

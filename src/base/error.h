@@ -17,7 +17,11 @@ void stn_error_record(stn_error *error, stn_status status, const char *format, .
 
 /* Records a failure and gives `status`. The message names the cause and the remedy. */
 #define stn_fail(error, status, ...) (stn_error_record(error, status, __VA_ARGS__), (status))
-#define stn_fail_memory(error) stn_fail(error, STN_ERR_NOMEM, "out of memory")
+
+static inline stn_status stn_fail_memory(stn_error *error)
+{
+    return stn_fail(error, STN_ERR_NOMEM, "out of memory");
+}
 
 /* Puts context, such as a file name, before the message. */
 void stn_error_prefix(stn_error *error, const char *format, ...) STN_PRINTF(2, 3);

@@ -35,12 +35,7 @@ typedef struct stn_domain {
 /* The rank's cells, in global indices. */
 static inline stn_box stn_domain_box(const stn_domain *domain)
 {
-    stn_box box;
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] = domain->offset[axis];
-        box.hi[axis] = domain->offset[axis] + domain->extents[axis];
-    }
-    return box;
+    return stn_box_at(domain->offset, domain->extents);
 }
 
 #endif

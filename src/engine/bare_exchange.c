@@ -42,7 +42,7 @@ static stn_status prepare(stn_engine *engine, stn_error *error)
 {
     stn_bare_exchange *bare = engine->bare = STN_NEW(stn_bare_exchange, 1);
     if (!bare)
-        stn_error_record(error, STN_ERR_NOMEM, "out of memory");
+        stn_fail_memory(error);
     if (stn_agree(engine->setup.comm, error) == STN_OK && bare &&
         agree_on_widths(engine, bare, error) == STN_OK && engine->kernels) {
         bare->halo = stn_engine_halo(engine);

@@ -37,7 +37,7 @@ static stn_status equip(stn_engine *engine, stn_error *error)
     engine->uniforms =
         STN_NEW(double, (size_t)engine->plan.halo_depth *(size_t)engine->program->uniform_count);
     if (!engine->uniforms)
-        stn_error_record(error, STN_ERR_NOMEM, "out of memory");
+        stn_fail_memory(error);
     else if (engine->kernels && stn_arrays_allocate(engine, error) == STN_OK)
         stn_exchanges_create(engine, error);
     if (stn_agree(setup->comm, error) != STN_OK)
@@ -68,7 +68,7 @@ stn_status stn_engine_create(const stn_engine_setup *setup, stn_engine **created
     stn_engine *engine = STN_NEW(stn_engine, 1);
     *created = NULL;
     if (!engine) {
-        stn_error_record(error, STN_ERR_NOMEM, "out of memory");
+        stn_fail_memory(error);
         return stn_agree(setup->comm, error);
     }
     engine->setup = *setup;

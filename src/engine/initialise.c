@@ -75,7 +75,7 @@ static stn_status evaluate_in_pieces(stn_engine *engine, sweep *work, stn_box bo
             continue;
         work->arrays[array] = stn_alloc((size_t)most, stn_real_bytes(engine->program->precision));
         if (!work->arrays[array])
-            stn_error_record(error, STN_ERR_NOMEM, "out of memory");
+            stn_fail_memory(error);
     }
     for (int64_t n = 0; error->status == STN_OK; n++) {
         const stn_box piece = stn_box_piece(box, most, n);

@@ -200,7 +200,7 @@ stn_status stn_probes_create(const stn_engine_setup *setup, const stn_plan *plan
     probes->traces = STN_NEW(stn_trace, setup->receiver_count);
     probes->scratch = STN_NEW(double, stn_max(probes->sources.count, probes->receivers.count));
     if (!facts || !probes->traces || !probes->scratch)
-        stn_error_record(error, STN_ERR_NOMEM, "out of memory");
+        stn_fail_memory(error);
     if (stn_agree(setup->comm, error) == STN_OK && facts && probes->traces) {
         const int64_t cells = share_receivers(probes, plan, facts, error);
         const int64_t row_bytes = 1 + cells * (int64_t)sizeof(double) +
@@ -209,7 +209,7 @@ stn_status stn_probes_create(const stn_engine_setup *setup, const stn_plan *plan
                                     plan->halo_depth);
         probes->partials = STN_NEW(stn_total, probes->rows * probes->straddler_count);
         if (!probes->partials)
-            stn_error_record(error, STN_ERR_NOMEM, "out of memory");
+            stn_fail_memory(error);
         else if (allocate_values(probes, &probes->sources, error) == STN_OK)
             allocate_values(probes, &probes->receivers, error);
         stn_agree(setup->comm, error);

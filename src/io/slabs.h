@@ -44,12 +44,6 @@ static inline int64_t stn_view_index(const stn_view *view, int64_t x, int64_t y,
     return stn_offset(view->stride, (int64_t[3]){x - lo[0], y - lo[1], z - lo[2]});
 }
 
-static inline stn_box stn_box_at(const int64_t offset[3], const int64_t extents[3])
-{
-    return (stn_box){{offset[0], offset[1], offset[2]},
-                     {offset[0] + extents[0], offset[1] + extents[1], offset[2] + extents[2]}};
-}
-
 /* This rank's points, in global indices. */
 static inline stn_box stn_own_box(const stn_engine *engine)
 {

@@ -33,7 +33,7 @@ static stn_status elect(stn_comm *comm, const stn_code *code, election *groups, 
         if (error->status == STN_OK && STN_GROW(groups->leaders, groups->count))
             groups->leaders[groups->count++] = leader;
         else
-            stn_error_record(error, STN_ERR_NOMEM, "out of memory");
+            stn_fail_memory(error);
     }
     return stn_agree(comm, error);
 }
@@ -63,7 +63,7 @@ static stn_status hand_out(stn_comm *comm, int leader, bool keep, stn_text *text
     comm->ops->broadcast(comm, &length, sizeof length, leader, error);
     char *received = leads ? NULL : STN_NEW(char, length);
     if (!leads && !received)
-        stn_error_record(error, STN_ERR_NOMEM, "out of memory");
+        stn_fail_memory(error);
     if (stn_agree(comm, error) == STN_OK && length) {
         comm->ops->broadcast(comm, leads ? text->data : received, length, leader, error);
         if (keep && received) {
@@ -122,7 +122,7 @@ stn_status stn_kernels_build(stn_plan *plan, stn_device *device, stn_comm *comm,
         stn_code_free(&code);
         if (active && ops->generate(plan, &code, error) == STN_OK &&
             (code.source.failed || code.flags.failed || code.compiler.failed))
-            stn_error_record(error, STN_ERR_NOMEM, "out of memory");
+            stn_fail_memory(error);
         if (stn_agree(comm, error) != STN_OK ||
             obtain(plan, comm, listener, &code, error) != STN_OK)
             break;
