@@ -6,46 +6,60 @@
 #include <stdio.h>
 
 typedef struct cpu_file {
-    char product[sizeof((stn_cpu *)0)->product];
-    int threads; /* that were busy during the measurement; for the reader only */
-    double gigahertz, l2_gbs, l3_gbs, memory_gbs;
+    char product[sizeof((stn_cpu *)0)->product], source[400];
+    double clock_mhz;
+    stn_cpu_speeds speeds; /* but for the clock */
 } cpu_file;
 
 static const stn_key keys[] = {
-    STN_KEY(cpu_file, product, STN_KEY_TEXT, 0, 0),
-    STN_KEY(cpu_file, threads, STN_KEY_WHOLE, 1, 1 << 20),
-    STN_KEY(cpu_file, gigahertz, STN_KEY_REAL, 0.001, 100),
-    STN_KEY(cpu_file, l2_gbs, STN_KEY_REAL, 0.001, 1e5),
-    STN_KEY(cpu_file, l3_gbs, STN_KEY_REAL, 0.001, 1e5),
-    STN_KEY(cpu_file, memory_gbs, STN_KEY_REAL, 0.001, 1e5),
+    STN_KEY("product", cpu_file, product, STN_KEY_TEXT, 0, 0),
+    STN_KEY("clock_mhz", cpu_file, clock_mhz, STN_KEY_REAL, 10, 1e5),
+    STN_KEY("l2_gbs_per_thread", cpu_file, speeds.l2_gbs, STN_KEY_REAL, 0.001, 1e5),
+    STN_KEY("l3_gbs_per_thread", cpu_file, speeds.l3_gbs, STN_KEY_REAL, 0.001, 1e5),
+    STN_KEY("dram_gbs_per_thread", cpu_file, speeds.memory_gbs, STN_KEY_REAL, 0.001, 1e5),
+    STN_KEY("source", cpu_file, source, STN_KEY_TEXT, 0, 0),
 };
 
 static cpu_file file_of(const stn_cpu *cpu)
 {
-    const stn_cpu_speeds *speeds = &cpu->speeds;
-    cpu_file file = {
-        "", cpu->threads, speeds->gigahertz, speeds->l2_gbs, speeds->l3_gbs, speeds->memory_gbs};
+    cpu_file file = {.clock_mhz = 1e3 * cpu->speeds.gigahertz, .speeds = cpu->speeds};
     snprintf(file.product, sizeof file.product, "%s", cpu->product);
     return file;
 }
 
 bool stn_is_cpu_file(const char *name)
 {
-    return stn_record_has(name, "memory_gbs");
+    return stn_record_has(name, (const char *const[]){"l2_gbs_per_thread", "l3_gbs_per_thread",
+                                                      "dram_gbs_per_thread", NULL});
+}
+
+static bool is_gpu_file(const char *name)
+{
+    return stn_record_has(name, (const char *const[]){"like", "sms", NULL});
 }
 
 stn_status stn_cpu_save(const stn_cpu *cpu, const char *path, stn_error *error)
 {
-    const cpu_file file = file_of(cpu);
+    cpu_file file = file_of(cpu);
+    snprintf(file.source, sizeof file.source,
+             "Measured by `stencilon calibrate`, with %d thread%s busy.", cpu->threads,
+             cpu->threads == 1 ? "" : "s");
     return stn_record_save(path, keys, STN_COUNT(keys), &file, error);
 }
 
 static stn_status apply_to_cpu(const char *path, stn_cpu *cpu, stn_error *error)
 {
     cpu_file file = file_of(cpu);
-    if (stn_record_load(path, keys, STN_COUNT(keys), &file, error) == STN_OK)
-        cpu->speeds = (stn_cpu_speeds){file.gigahertz, file.l2_gbs, file.l3_gbs, file.memory_gbs};
-    return error->status;
+    if (stn_record_load(path, keys, STN_COUNT(keys), &file, error) != STN_OK)
+        return error->status;
+    if (!stn_is_cpu_file(path))
+        return stn_fail(error, STN_ERR_INPUT,
+                        "%s: a CPU's device file needs \"dram_gbs_per_thread\" or another "
+                        "bandwidth; `stencilon calibrate` writes one",
+                        path);
+    cpu->speeds = file.speeds;
+    cpu->speeds.gigahertz = file.clock_mhz / 1e3;
+    return STN_OK;
 }
 
 static stn_status apply_to_gpu(const char *path, stn_gpu *live, stn_error *error)
@@ -68,8 +82,7 @@ static stn_status apply_to_gpu(const char *path, stn_gpu *live, stn_error *error
 stn_status stn_device_file_apply(const char *path, stn_target *target, stn_error *error)
 {
     const bool on_cpu = target->backend == STN_BACKEND_CPU;
-    if (on_cpu ? stn_record_has(path, "sms") || stn_record_has(path, "like")
-               : stn_is_cpu_file(path))
+    if (on_cpu ? is_gpu_file(path) : stn_is_cpu_file(path))
         return stn_fail(
             error, STN_ERR_INPUT,
             "%s describes a %s, but the run is on the %s; give the other file, or --backend %s",

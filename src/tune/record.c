@@ -11,13 +11,22 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The text goes into reports and messages. */
+static bool is_printable(const char *text)
+{
+    while ((unsigned char)*text >= ' ')
+        text++;
+    return !*text;
+}
+
 static stn_status read_value(const stn_key *k, const json_t *value, void *record, stn_error *error)
 {
     char *member = (char *)record + k->offset;
     if (k->kind == STN_KEY_TEXT) {
-        if (!json_is_string(value) || json_string_length(value) >= k->size)
-            return stn_fail(error, STN_ERR_INPUT, "\"%s\" must be a string of under %zu bytes",
-                            k->name, k->size);
+        if (!json_is_string(value) || json_string_length(value) >= k->size ||
+            !is_printable(json_string_value(value)))
+            return stn_fail(error, STN_ERR_INPUT,
+                            "\"%s\" must be one line of text, under %zu bytes", k->name, k->size);
         snprintf(member, k->size, "%s", json_string_value(value));
         return STN_OK;
     }
@@ -44,8 +53,8 @@ static stn_status read_key(const stn_key *keys, int count, const char *name, con
     if (nearest.best)
         return stn_fail(error, STN_ERR_INPUT, "unknown key \"%s\"; did you mean \"%s\"?", name,
                         nearest.best);
-    return stn_fail(error, STN_ERR_INPUT, "unknown key \"%s\"; docs/models.md lists the keys",
-                    name);
+    return stn_fail(error, STN_ERR_INPUT,
+                    "unknown key \"%s\"; docs/models.md lists those of this release", name);
 }
 
 static json_t *read_object(const char *path, stn_error *error)
@@ -54,7 +63,10 @@ static json_t *read_object(const char *path, stn_error *error)
     json_t *root = NULL;
     json_error_t syntax;
     if (stn_text_read_file(&text, path, 1 << 20, error) == STN_OK) {
-        root = json_loadb(stn_text_get(&text), text.length, JSON_REJECT_DUPLICATES, &syntax);
+        /* Some editors start a file with a byte order mark. */
+        const size_t mark = strncmp(stn_text_get(&text), "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        root = json_loadb(stn_text_get(&text) + mark, text.length - mark, JSON_REJECT_DUPLICATES,
+                          &syntax);
         if (!root)
             stn_error_record(error, STN_ERR_INPUT, "%s: line %d is not valid JSON: %s", path,
                              syntax.line, syntax.text);
@@ -78,10 +90,12 @@ stn_status stn_record_load(const char *path, const stn_key *keys, int count, voi
     return error->status;
 }
 
-bool stn_record_has(const char *path, const char *key)
+bool stn_record_has(const char *path, const char *const *names)
 {
     json_t *root = read_object(path, &(stn_error){0});
-    const bool has = json_object_get(root, key) != NULL;
+    bool has = false;
+    for (; *names; names++)
+        has |= json_object_get(root, *names) != NULL;
     json_decref(root);
     return has;
 }
@@ -135,9 +149,9 @@ stn_status stn_record_save(const char *path, const stn_key *keys, int count, con
     return refuse(path, error);
 }
 
-bool stn_record_has(const char *path, const char *key)
+bool stn_record_has(const char *path, const char *const *names)
 {
-    (void)path, (void)key;
+    (void)path, (void)names;
     return false;
 }
 

@@ -1,4 +1,7 @@
-/* Plain structs as JSON objects, for device files. Needs jansson, and says so without it. */
+/* Plain structs as JSON objects, for device files. Needs jansson, and says so without it.
+ *
+ * Users keep these files. So a key keeps its name and unit for ever, its range only widens, and a
+ * new key is optional. */
 #ifndef STN_TUNE_RECORD_H
 #define STN_TUNE_RECORD_H
 
@@ -16,9 +19,9 @@ typedef struct stn_key {
     double least, most; /* wide enough for any device, and narrow enough to catch a wrong unit */
 } stn_key;
 
-#define STN_KEY(type, member, kind, least, most)                                                   \
+#define STN_KEY(name, type, member, kind, least, most)                                             \
     {                                                                                              \
-#member, offsetof(type, member), sizeof(((type *)0)->member), kind, least, most            \
+        name, offsetof(type, member), sizeof(((type *)0)->member), kind, least, most               \
     }
 
 /* Sets the members that the file names, and refuses any other key. Messages start with the path. */
@@ -26,7 +29,7 @@ stn_status stn_record_load(const char *path, const stn_key *keys, int count, voi
                            stn_error *error);
 stn_status stn_record_save(const char *path, const stn_key *keys, int count, const void *record,
                            stn_error *error);
-/* False also if the file cannot be read. */
-bool stn_record_has(const char *path, const char *key);
+/* Whether the file has any of the keys, which end with NULL. False if it cannot be read. */
+bool stn_record_has(const char *path, const char *const *names);
 
 #endif

@@ -144,7 +144,8 @@ def test_plan_foretells_the_run(launch, run, gpus):
 
 def test_a_calibrated_processor(launch, run):
     def predicted(gbs):
-        speeds = {"gigahertz": gbs / 4, "l2_gbs": 4 * gbs, "l3_gbs": 2 * gbs, "memory_gbs": gbs}
+        speeds = {f"{level}_gbs_per_thread": gbs for level in ("l2", "l3", "dram")}
+        speeds["clock_mhz"] = 250 * gbs
         (launch.folder / "cpu.json").write_text(json.dumps(speeds))
         flags = ("--grid", "9x10x31", "--threads", 1, "--device", "cpu.json")
         plan = json.loads(launch("stencilon", "plan", "p.stencil", "--json", *flags).stdout)

@@ -25,8 +25,8 @@ def _needs_device_files(launch):
 def test_the_model_follows_a_cpu_file(launch):
     launch("stencilon", "calibrate", "--backend", "cpu", "--threads", "1", "--output", "cpu.json")
     speeds = json.loads((launch.folder / "cpu.json").read_text())
-    assert speeds["threads"] == 1
-    for key in ("gigahertz", "l2_gbs", "l3_gbs", "memory_gbs"):
+    assert "1 thread" in speeds["source"]
+    for key in ("clock_mhz", "l2_gbs_per_thread", "l3_gbs_per_thread", "dram_gbs_per_thread"):
         speeds[key] /= 4
     (launch.folder / "slow.json").write_text(json.dumps(speeds))
     slow, measured = (step_seconds(plan(launch, "--device", f)) for f in ("slow.json", "cpu.json"))

@@ -134,13 +134,13 @@ static void test_runners_up_and_thin_boxes(void)
     stn_schedule before = *picked(&j), next;
     const double roofline = 16.0 * 512 * 512 * 512 / (1e9 * j.plan.target.gpu.dram_gbs);
     CHECK(before.predicted_seconds > roofline && before.predicted_seconds < 1.1 * roofline);
-    for (question.rank = 1; question.rank < 5; question.rank++) {
+    for (question.pick = 1; question.pick < 5; question.pick++) {
         REQUIRE(stn_gpu_tuner.choose(&question, &next, &j.error) == STN_OK);
         CHECK_NEAR(next.predicted_seconds / before.predicted_seconds, 1, 0.05);
         CHECK(!stn_gpu_same_kernel(&next, &before));
         before = next;
     }
-    question.rank = 0;
+    question.pick = 0;
     for (int axis = 0; axis < 3; axis++) {
         stn_question thin = question;
         thin.extents[axis] = 2;

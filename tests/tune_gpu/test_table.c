@@ -78,6 +78,11 @@ static void test_files(const char *path)
     }
     CHECK_INT(load_text(path, "{\"like\": \"a100\", \"sms\": 54}", &gpu, &error), STN_OK);
     CHECK(gpu.sms == 54 && gpu.compute_capability == 80 && gpu.dram_gbs == 1358);
+    CHECK(strcmp(gpu.name, "custom") == 0);
+    CHECK_INT(
+        load_text(path, "\xef\xbb\xbf{\"like\": \"a100\", \"dram_gbs\": 88}\r\n", &gpu, &error),
+        STN_OK);
+    CHECK_NEAR(gpu.dram_nominal_gbs, 100, 1e-9);
     CHECK_INT(load_text(path, "{\"compute_capability\": 87, \"sms\": 16, \"dram_gbs\": 170}", &gpu,
                         &error),
               STN_OK);
@@ -89,6 +94,7 @@ static void test_files(const char *path)
         {"{\"like\": \"a100\", \"clock_mhz\": 1.41}", "from 50"},
         {"{\"like\": \"a100\", \"shared_kib_per_sm\": 64}", "must not decrease"},
         {"{\"like\": \"self.json\"}", "stencilon devices"},
+        {"{\"like\": \"a100\", \"name\": \"a\\nb\"}", "one line of text"},
         {"{\"sms\": 5}", "needs \"compute_capability\""},
         {"[]", "one JSON object"},
         {"{\n\"sms\" 5}", "line 2"}};
@@ -102,6 +108,39 @@ static void test_files(const char *path)
 #endif
 }
 
+/* Every key of the first release. That file never changes. */
+static void test_first_release(void)
+{
+#ifdef STN_HAVE_JANSSON
+    stn_gpu gpu;
+    stn_error error = {0};
+    REQUIRE(stn_gpu_find(STN_SOURCE_DIR "/tests/compat/gpu.json", &gpu, &error) == STN_OK);
+    const double figures[][2] = {{gpu.compute_capability, 86},
+                                 {gpu.sms, 50},
+                                 {gpu.clock_mhz, 1500},
+                                 {gpu.dram_nominal_gbs, 500},
+                                 {gpu.dram_gbs, 400},
+                                 {gpu.memory_gib, 12},
+                                 {gpu.l2_mib, 5},
+                                 {gpu.l1_shared_kib_per_sm, 120},
+                                 {gpu.shared_kib_per_sm, 90},
+                                 {gpu.shared_kib_per_block, 80},
+                                 {gpu.threads_per_sm, 1280},
+                                 {gpu.blocks_per_sm, 20},
+                                 {gpu.fp32_lanes, 96},
+                                 {gpu.fp64_lanes, 4},
+                                 {gpu.load_store_lanes, 8},
+                                 {gpu.dram_latency, 600},
+                                 {gpu.l2_latency, 200},
+                                 {gpu.l1_latency, 30},
+                                 {gpu.l2_bytes_per_cycle, 25},
+                                 {gpu.l1_bytes_per_cycle, 100},
+                                 {gpu.launch_microseconds, 2.5}};
+    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
+        CHECK_NEAR(figures[i][0], figures[i][1], 0);
+#endif
+}
+
 int main(void)
 {
     char path[] = "gpu-XXXXXX.json";
@@ -109,6 +148,7 @@ int main(void)
     test_table();
     test_live_cards();
     test_files(path);
+    test_first_release();
     remove(path);
     return check_summary();
 }

@@ -19,7 +19,7 @@ enum {
     STN_GPU_SM_REGISTERS = 65536
 };
 
-/* Holds no pointer: copy it, or send it as bytes. The members are the keys of a device file. */
+/* Holds no pointer: copy it, or send it as bytes. */
 typedef struct stn_gpu {
     char name[32];          /* what --device takes: "h100" */
     char product[96];       /* "H100 SXM" */
