@@ -13,9 +13,9 @@
 #include "kernels/build.h"
 #include "kernels/cuda/catalogue.h"
 #include "kernels/cuda/nvrtc.h"
-#include "tune/exchange.h"
 #include "tune/gpu/counts.h"
 #include "tune/gpu/estimate.h"
+#include "tune/job.h"
 #include "tune/layout.h"
 #include "tune/plan_report.h"
 

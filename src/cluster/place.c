@@ -5,7 +5,8 @@
 #include "cluster/links.h"
 #include "kernels/cuda/nvrtc.h"
 #include "tune/device_file.h"
-#include "tune/exchange.h"
+#include "tune/job.h"
+#include "tune/network.h"
 
 #include <stdio.h>
 #include <string.h>

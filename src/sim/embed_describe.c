@@ -2,7 +2,7 @@
 #include "sim/sim.h"
 
 #include "base/memory.h"
-#include "tune/exchange.h"
+#include "tune/job.h"
 
 #include <string.h>
 

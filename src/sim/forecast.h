@@ -3,7 +3,7 @@
 #define STN_SIM_FORECAST_H
 
 #include "sim/options.h"
-#include "tune/exchange.h"
+#include "tune/job.h"
 
 /* A job that need not be this one. All that is pointed to must outlive the forecast. */
 typedef struct stn_forecast_request {

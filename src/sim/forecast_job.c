@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "cluster/node.h"
 #include "tune/device_file.h"
+#include "tune/network.h"
 
 #include <string.h>
 #include <unistd.h>

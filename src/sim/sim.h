@@ -8,7 +8,7 @@
 #include "sim/embedding.h"
 #include "sim/options.h"
 #include "stencilon.h"
-#include "tune/exchange.h"
+#include "tune/job.h"
 
 #include <stdatomic.h>
 

@@ -6,7 +6,7 @@
 #include "io/input.h"
 #include "sim/results.h"
 #include "sim/spread.h"
-#include "tune/exchange.h"
+#include "tune/job.h"
 
 #include <inttypes.h>
 #include <string.h>

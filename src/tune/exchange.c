@@ -1,14 +1,8 @@
 #include "tune/exchange.h"
 
-#include "base/memory.h"
+#include "tune/network.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
-
-/* A face across x shortens the rows, and is packed a few cells at a time: from a CPU's cache lines,
- * or a GPU's sectors of half the size. */
-static const double X_CUT_WEIGHTS[] = {[STN_BACKEND_CPU] = 1.75, [STN_BACKEND_CUDA] = 1.5};
 
 /* Messages travel together, so an exchange waits for the link's latency once. Each also occupies
  * its sender, for that latency or this long, whichever is less. A slower link than that goes
@@ -44,95 +38,6 @@ static mover mover_of(const stn_target *target)
                    .staging_rate = target->network.direct ? INFINITY : 24e9,
                    .driving_rate = INFINITY,
                    .row_bytes = STN_GPU_LINE_BYTES};
-}
-
-stn_status stn_job_decompose(const stn_job *job, stn_decomp *decomp, stn_error *error)
-{
-    *decomp = (stn_decomp){0};
-    const stn_program *program = job->program;
-    stn_decomp_request request = {.dims = program->dims,
-                                  .ranks = job->ranks,
-                                  .ranks_per_node = job->ranks_per_node,
-                                  .x_weight = X_CUT_WEIGHTS[job->backend],
-                                  .speeds = job->speeds};
-    stn_status status = stn_least_extents(program, request.reach, request.least, error);
-    if (status != STN_OK)
-        return status;
-    /* A schedule that does not parse is left for the planner, which can say where it came from. */
-    stn_schedule fixed = {0};
-    stn_schedule_parse(program->schedule.text, program, &fixed, &(stn_error){0});
-    for (int n = 0; n < program->statement_count; n++)
-        stn_schedule_parse(program->statements[n].schedule.text, program, &fixed, &(stn_error){0});
-    stn_schedule_parse(job->schedule, program, &fixed, &(stn_error){0});
-    const int depth = fixed.halo_depth ? fixed.halo_depth : fixed.time_block;
-    for (int axis = 0; axis < 3; axis++) {
-        request.grid[axis] = job->grid[axis];
-        request.periodic[axis] = program->periodic[axis];
-        request.fixed[axis] = job->fixed[axis];
-        request.least[axis] = stn_max(request.least[axis], depth * request.reach[axis]);
-    }
-    return stn_decompose(&request, decomp, error);
-}
-
-static const struct {
-    const char *name;
-    double microseconds, gbs;
-} LINKS[] = {
-    {"node", 1, 8},        /* shared memory: one core's copy */
-    {"nvlink", 8, 100},    /* GPUs of one node */
-    {"infiniband", 3, 22}, /* 200 Gbit/s for each rank */
-    {"ethernet", 30, 1.1}, /* 10 Gbit/s, through TCP */
-};
-
-static void set_link(stn_network *network, double microseconds, double gbs)
-{
-    network->latency = 1e-6 * microseconds;
-    network->bandwidth = 1e9 * gbs;
-}
-
-stn_network stn_network_typical(stn_backend backend, bool remote, bool direct)
-{
-    stn_network network = {.direct = direct && backend != STN_BACKEND_CPU};
-    const int link = remote ? 2 : network.direct ? 1 : 0;
-    set_link(&network, LINKS[link].microseconds, LINKS[link].gbs);
-    return network;
-}
-
-bool stn_network_is_named(const char *text)
-{
-    return text && strcmp(text, "auto") != 0 && strcmp(text, "measure") != 0;
-}
-
-stn_status stn_network_parse(const char *text, stn_network *network, stn_error *error)
-{
-    for (int link = 0; link < STN_COUNT(LINKS); link++)
-        if (strcmp(text, LINKS[link].name) == 0) {
-            set_link(network, LINKS[link].microseconds, LINKS[link].gbs);
-            return STN_OK;
-        }
-    const char *colon = strchr(text, ':');
-    char first[32];
-    double microseconds, gbs;
-    if (colon && colon - text < (int)sizeof first) {
-        snprintf(first, sizeof first, "%.*s", (int)(colon - text), text);
-        if (stn_parse_double(first, &microseconds) && stn_parse_double(colon + 1, &gbs) &&
-            microseconds >= 0 && microseconds <= 1e9 && gbs >= 1e-9 && gbs <= 1e9) {
-            set_link(network, microseconds, gbs);
-            return STN_OK;
-        }
-    }
-    return stn_fail(error, STN_ERR_INPUT,
-                    "unknown network '%s'; give node, nvlink, infiniband, ethernet, or a latency "
-                    "in microseconds and a bandwidth in GB/s, as in 3:22",
-                    text);
-}
-
-double stn_target_speed(const stn_target *target)
-{
-    /* Stencils are bound by memory: 16 bytes a point, of which a core draws about 10 GB/s. */
-    const double gbs =
-        target->backend == STN_BACKEND_CPU ? 10.0 * target->cpu.threads : target->gpu.dram_gbs;
-    return 1e9 * gbs / 16;
 }
 
 static double element_bytes(const stn_plan *plan)

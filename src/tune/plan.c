@@ -5,7 +5,6 @@
 #include "tune/layout.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* Far more than any machine holds, and small enough that no product of sizes overflows. */
 static const double MOST_POINTS = 0x1p48;
@@ -27,45 +26,6 @@ static bool never_fits(const void *context, const stn_stage *candidate)
 {
     (void)context, (void)candidate;
     return false;
-}
-
-static stn_status apply_line(const stn_program *program, stn_directive line, stn_schedule *fixed,
-                             stn_error *error)
-{
-    const stn_status status = stn_schedule_parse(line.text, program, fixed, error);
-    if (status != STN_OK)
-        stn_error_prefix(error, "%s:%d: ", program->name, line.line);
-    return status;
-}
-
-static int least_given(int a, int b)
-{
-    return a && b ? (int)stn_min(a, b) : a + b;
-}
-
-/* The program's `schedule` lines, and over them the request's. */
-static stn_status find_fixed(const stn_plan *plan, const char *schedule, int stage,
-                             stn_schedule *fixed, stn_error *error)
-{
-    const stn_program *program = plan->program;
-    *fixed = (stn_schedule){0};
-    if (apply_line(program, program->schedule, fixed, error) != STN_OK)
-        return error->status;
-    /* Steps fuse as a whole, so no further than any one update allows. */
-    const stn_schedule general = *fixed;
-    int time_block = 0, halo_depth = 0;
-    for (int n = 0; n < program->statement_count; n++) {
-        if (stage != STN_FUSED && n != plan->recipe.stages[stage].statement)
-            continue;
-        fixed->time_block = fixed->halo_depth = 0;
-        if (apply_line(program, program->statements[n].schedule, fixed, error) != STN_OK)
-            return error->status;
-        time_block = least_given(time_block, fixed->time_block);
-        halo_depth = least_given(halo_depth, fixed->halo_depth);
-    }
-    fixed->time_block = time_block ? time_block : general.time_block;
-    fixed->halo_depth = halo_depth ? halo_depth : general.halo_depth;
-    return stn_schedule_parse(schedule, program, fixed, error);
 }
 
 static bool in_step(const stn_plan *plan, int stage)
@@ -94,11 +54,11 @@ stn_status stn_plan_choose(stn_question question, int pick, stn_schedule *schedu
                            stn_error *error)
 {
     const stn_tuner *tuner = stn_tuner_for(question.plan->target.backend);
-    stn_error exhausted = {0};
-    question.rank = pick;
-    if (pick > 0 && tuner->choose(&question, schedule, &exhausted) == STN_OK)
-        return STN_OK;
-    question.rank = 0;
+    stn_error failure = {0};
+    question.pick = pick;
+    if (pick > 0 && tuner->choose(&question, schedule, &failure) != STN_ERR_INPUT)
+        return failure.status == STN_OK ? STN_OK : stn_fail_memory(error);
+    question.pick = 0;
     return tuner->choose(&question, schedule, error);
 }
 
@@ -107,7 +67,8 @@ stn_status stn_plan_choose(stn_question question, int pick, stn_schedule *schedu
 static stn_status schedule_stage(const stn_plan_request *request, stn_plan *plan, int stage,
                                  stn_error *error)
 {
-    if (find_fixed(plan, request->schedule, stage, &plan->fixed[stage], error) != STN_OK)
+    if (stn_schedule_fixed(plan->program, plan->recipe.stages[stage].statement, request->schedule,
+                           &plan->fixed[stage], error) != STN_OK)
         return error->status;
     const bool binding =
         in_step(plan, stage) && plan->fixed[plan->recipe.stage_count].time_block <= 1;
@@ -233,8 +194,8 @@ stn_status stn_plan_create(const stn_plan_request *request, stn_plan *plan, stn_
     plan->fixed = STN_NEW(stn_schedule, plan->recipe.stage_count + 1);
     if (!plan->schedules || !plan->fixed)
         return stn_fail_memory(error);
-    if (find_fixed(plan, request->schedule, STN_FUSED, &plan->fixed[plan->recipe.stage_count],
-                   error) != STN_OK)
+    if (stn_schedule_fixed(plan->program, STN_ALL_STATEMENTS, request->schedule,
+                           &plan->fixed[plan->recipe.stage_count], error) != STN_OK)
         return error->status;
     for (int stage = 0; stage < plan->recipe.stage_count; stage++)
         if (schedule_stage(request, plan, stage, error) != STN_OK)
@@ -254,21 +215,4 @@ void stn_plan_free(stn_plan *plan)
     free(plan->schedules);
     free(plan->layouts);
     *plan = (stn_plan){0};
-}
-
-stn_status stn_least_extents(const stn_program *program, int64_t reach[3], int64_t least[3],
-                             stn_error *error)
-{
-    stn_recipe recipe;
-    const stn_status status = stn_recipe_create(program, &(stn_recipe_options){0}, &recipe, error);
-    for (int axis = 0; axis < 3; axis++) {
-        /* A staggered face mirrors about the last cell, and so needs one more. */
-        bool staggered = false;
-        for (int array = 0; array < program->array_count; array++)
-            staggered |= program->arrays[array].boundary[2 * axis + 1].staggered;
-        reach[axis] = recipe.reach[axis];
-        least[axis] = stn_max(reach[axis] + staggered, 1);
-    }
-    stn_recipe_free(&recipe);
-    return status;
 }

@@ -67,8 +67,4 @@ typedef struct stn_plan {
 stn_status stn_plan_create(const stn_plan_request *request, stn_plan *plan, stn_error *error);
 void stn_plan_free(stn_plan *plan);
 
-/* The thinnest box that the program can run on, along each axis. */
-stn_status stn_least_extents(const stn_program *program, int64_t reach[3], int64_t least[3],
-                             stn_error *error);
-
 #endif

@@ -187,3 +187,40 @@ stn_status stn_schedule_parse(const char *text, const stn_program *program, stn_
     free(copy);
     return error->status;
 }
+
+static stn_status apply_line(const stn_program *program, stn_directive line, stn_schedule *fixed,
+                             stn_error *error)
+{
+    const stn_status status = stn_schedule_parse(line.text, program, fixed, error);
+    if (status != STN_OK)
+        stn_error_prefix(error, "%s:%d: ", program->name, line.line);
+    return status;
+}
+
+static int least_given(int a, int b)
+{
+    return a && b ? (int)stn_min(a, b) : a + b;
+}
+
+stn_status stn_schedule_fixed(const stn_program *program, int statement, const char *text,
+                              stn_schedule *fixed, stn_error *error)
+{
+    *fixed = (stn_schedule){0};
+    if (apply_line(program, program->schedule, fixed, error) != STN_OK)
+        return error->status;
+    /* Steps fuse as a whole, so no further than any one update allows. */
+    const stn_schedule general = *fixed;
+    int time_block = 0, halo_depth = 0;
+    for (int n = 0; n < program->statement_count; n++) {
+        if (statement != STN_ALL_STATEMENTS && n != statement)
+            continue;
+        fixed->time_block = fixed->halo_depth = 0;
+        if (apply_line(program, program->statements[n].schedule, fixed, error) != STN_OK)
+            return error->status;
+        time_block = least_given(time_block, fixed->time_block);
+        halo_depth = least_given(halo_depth, fixed->halo_depth);
+    }
+    fixed->time_block = time_block ? time_block : general.time_block;
+    fixed->halo_depth = halo_depth ? halo_depth : general.halo_depth;
+    return stn_schedule_parse(text, program, fixed, error);
+}

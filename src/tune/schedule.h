@@ -56,6 +56,14 @@ typedef struct stn_schedule {
 /* Sets the keys of "KEY=VALUE,..." and leaves the others. */
 stn_status stn_schedule_parse(const char *text, const stn_program *program, stn_schedule *schedule,
                               stn_error *error);
+
+enum { STN_ALL_STATEMENTS = -1 };
+
+/* What the user has fixed for one statement, or for whole steps: the program's `schedule` lines,
+ * and over them `text`, which may be NULL. */
+stn_status stn_schedule_fixed(const stn_program *program, int statement, const char *text,
+                              stn_schedule *fixed, stn_error *error);
+
 const char *stn_strategy_name(stn_strategy strategy);
 const char *stn_scheme_name(stn_scheme scheme);
 

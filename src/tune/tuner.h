@@ -12,7 +12,7 @@ typedef struct stn_question {
     int64_t extents[3]; /* of the box */
     stn_schedule fixed; /* what the user chose; keys of the other back end are ignored */
     int most_steps;     /* STN_FUSED: the limit on time_block, at least 2 */
-    int rank;           /* 0 asks for the best schedule, 1 for the runner-up, and so on */
+    int pick;           /* 0 asks for the best schedule, 1 for the runner-up, and so on */
 } stn_question;
 
 enum { STN_FUSED = -1 };

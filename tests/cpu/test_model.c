@@ -120,12 +120,12 @@ static void test_runners_up(void)
     REQUIRE(stn_cpu_tuner.choose(&question, &best, &error) == STN_OK);
     stn_cpu_tuner.explain(&question, &best, &text);
     CHECK_CONTAINS(stn_text_get(&text), "runner-up tile=");
-    for (question.rank = 1; stn_cpu_tuner.choose(&question, &next, &error) == STN_OK;
-         question.rank++) {
+    for (question.pick = 1; stn_cpu_tuner.choose(&question, &next, &error) == STN_OK;
+         question.pick++) {
         CHECK(next.predicted_seconds >= best.predicted_seconds);
         best = next;
     }
-    CHECK(question.rank > 4 && error.status == STN_ERR_INPUT);
+    CHECK(question.pick > 4 && error.status == STN_ERR_INPUT);
     stn_text_free(&text);
     free_plan(&p);
 }

@@ -4,7 +4,7 @@
 #include "device/cuda.h"
 #include "kernels/build.h"
 #include "support/check.h"
-#include "tune/exchange.h"
+#include "tune/job.h"
 #include "tune/layout.h"
 
 #include <string.h>

@@ -2,7 +2,8 @@
 #include "fuzz.h"
 
 #include "base/memory.h"
-#include "tune/exchange.h"
+#include "tune/network.h"
+#include "tune/schedule.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
 #include "stencil/real.h"
 #include "support/check.h"
 #include "support/thread_comm.h"
-#include "tune/exchange.h"
+#include "tune/job.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -10,10 +10,10 @@ static stn_status choose(const stn_question *question, stn_schedule *schedule, s
     stn_cpu_picks picks;
     if (!stn_cpu_search(question, &picks))
         return stn_fail_memory(error);
-    if (question->rank >= picks.count)
+    if (question->pick >= picks.count)
         return stn_fail(error, STN_ERR_INPUT, "the model has only %d schedules to offer",
                         picks.count);
-    *schedule = picks.of[question->rank];
+    *schedule = picks.of[question->pick];
     return STN_OK;
 }
 
@@ -96,7 +96,7 @@ static void explain(const stn_question *question, const stn_schedule *schedule, 
                           streams.stages[n].graph.count);
     explain_loop(question, &chosen, &loops.block, text);
     explain_estimate(&estimate, text);
-    for (int n = question->rank + 1; n < picks.count && n <= question->rank + RUNNERS_UP; n++) {
+    for (int n = question->pick + 1; n < picks.count && n <= question->pick + RUNNERS_UP; n++) {
         const stn_schedule *rival = &picks.of[n];
         stn_text keys = {0};
         stn_schedule_summary(question->plan, rival, &keys);

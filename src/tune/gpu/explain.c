@@ -130,7 +130,7 @@ static void explain_rival(const stn_question *rival, stn_kernel_shaper *shaper,
     stn_error error = {0};
     if (stn_gpu_search(rival, &(stn_search_options){0}, &schedule, &error) != STN_OK ||
         !stn_kernel_describe(shaper, &schedule, &shape)) {
-        if (rival->rank == 0)
+        if (rival->pick == 0)
             stn_text_line(text, "not %s: %s", stn_strategy_name(rival->fixed.strategy),
                           error.message);
         return;
@@ -168,9 +168,9 @@ void stn_gpu_explain(const stn_question *question, const stn_schedule *schedule,
 
     /* The next best of all, and then the best with each other strategy. */
     stn_question rival = *question;
-    rival.rank = question->rank + 1;
+    rival.pick = question->pick + 1;
     explain_rival(&rival, shaper, schedule, &winner, text);
-    rival.rank = 0;
+    rival.pick = 0;
     const int last = paper ? STN_STRATEGY_SHARED_REGISTERS : STN_STRATEGY_CACHED;
     for (int strategy = STN_STRATEGY_UNBUFFERED; !question->fixed.strategy && strategy <= last;
          strategy++) {

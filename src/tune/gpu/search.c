@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { MOST_PICKS = 32 };
+
 typedef struct pick {
     stn_schedule schedule;
     bool spills;         /* any kernel that does not spill comes first */
@@ -17,8 +19,8 @@ typedef struct search {
     const stn_question *question;
     stn_search_options options;
     stn_kernel_shaper *shaper;
-    stn_body_facts facts[2];   /* of the latest bodies for even and odd widths */
-    pick best[STN_MOST_RANKS]; /* in order */
+    stn_body_facts facts[2]; /* of the latest bodies for even and odd widths */
+    pick best[MOST_PICKS];   /* in order */
     int found, wanted;
     stn_schedule too_large; /* the latest body that spills with any block */
     char refusal[256];      /* of the first schedule that could not run */
@@ -289,10 +291,10 @@ static stn_status publish(search *s, stn_schedule *schedule, stn_error *error)
         return stn_fail(error, STN_ERR_INPUT, "this schedule cannot run on the %s: %s",
                         question->plan->target.gpu.product,
                         s->refusal[0] ? s->refusal : "its block does not fit on an SM");
-    if (question->rank >= s->found)
+    if (question->pick >= s->found)
         return stn_fail(error, STN_ERR_INPUT, "there are only %d schedules to choose from",
                         s->found);
-    *schedule = s->best[question->rank].schedule;
+    *schedule = s->best[question->pick].schedule;
     stn_kernel_shape shape;
     describe(s, schedule, &shape);
     for (int type = 0; type < STN_BLOCK_TYPES; type++) {
@@ -310,7 +312,7 @@ stn_status stn_gpu_search(const stn_question *question, const stn_search_options
     search s = {.question = question,
                 .options = *options,
                 .shaper = stn_question_shaper(question),
-                .wanted = (int)stn_min(question->rank + 1, STN_MOST_RANKS)};
+                .wanted = (int)stn_min(question->pick + 1, MOST_PICKS)};
     if (!s.shaper)
         return stn_fail_memory(error);
     try_everything(&s);

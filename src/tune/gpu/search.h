@@ -5,8 +5,6 @@
 #include "tune/gpu/counts.h"
 #include "tune/tuner.h"
 
-enum { STN_MOST_RANKS = 32 };
-
 typedef struct stn_search_options {
     /* Skips nothing. Otherwise a block is skipped if a lower bound on its time rules it out, and
      * time_block stops growing once it has stopped paying. */
@@ -14,7 +12,7 @@ typedef struct stn_search_options {
     double register_scale; /* what the compiler needed over what was estimated; 0 stands for 1 */
 } stn_search_options;
 
-/* As stn_tuner.choose. Ranked schedules differ in more than their iterations. */
+/* As stn_tuner.choose. Picks differ in more than their iterations. */
 stn_status stn_gpu_search(const stn_question *question, const stn_search_options *options,
                           stn_schedule *schedule, stn_error *error);
 

@@ -1,0 +1,60 @@
+#include "tune/job.h"
+
+/* A face across x shortens the rows, and is packed a few cells at a time: from a CPU's cache lines,
+ * or a GPU's sectors of half the size. */
+static const double X_CUT_WEIGHTS[] = {[STN_BACKEND_CPU] = 1.75, [STN_BACKEND_CUDA] = 1.5};
+
+/* As stn_least_extents, with `depth` steps between exchanges. */
+static stn_status least_extents(const stn_program *program, int depth, int64_t reach[3],
+                                int64_t least[3], stn_error *error)
+{
+    stn_recipe recipe;
+    const stn_status status = stn_recipe_create(program, &(stn_recipe_options){0}, &recipe, error);
+    for (int axis = 0; axis < 3; axis++) {
+        /* A staggered face mirrors about the last cell, and so needs one more. */
+        bool staggered = false;
+        for (int array = 0; array < program->array_count; array++)
+            staggered |= program->arrays[array].boundary[2 * axis + 1].staggered;
+        const int64_t halo = depth > 1 ? (int64_t)depth * recipe.slope[axis] : 0;
+        reach[axis] = recipe.reach[axis];
+        least[axis] = stn_max(stn_max(reach[axis] + staggered, halo), 1);
+    }
+    stn_recipe_free(&recipe);
+    return status;
+}
+
+stn_status stn_least_extents(const stn_program *program, int64_t reach[3], int64_t least[3],
+                             stn_error *error)
+{
+    return least_extents(program, 1, reach, least, error);
+}
+
+stn_status stn_job_decompose(const stn_job *job, stn_decomp *decomp, stn_error *error)
+{
+    *decomp = (stn_decomp){0};
+    const stn_program *program = job->program;
+    stn_decomp_request request = {.dims = program->dims,
+                                  .ranks = job->ranks,
+                                  .ranks_per_node = job->ranks_per_node,
+                                  .x_weight = X_CUT_WEIGHTS[job->backend],
+                                  .speeds = job->speeds};
+    stn_schedule fixed;
+    if (stn_schedule_fixed(program, STN_ALL_STATEMENTS, job->schedule, &fixed, error) != STN_OK ||
+        least_extents(program, fixed.halo_depth ? fixed.halo_depth : fixed.time_block,
+                      request.reach, request.least, error) != STN_OK)
+        return error->status;
+    for (int axis = 0; axis < 3; axis++) {
+        request.grid[axis] = job->grid[axis];
+        request.periodic[axis] = program->periodic[axis];
+        request.fixed[axis] = job->fixed[axis];
+    }
+    return stn_decompose(&request, decomp, error);
+}
+
+double stn_target_speed(const stn_target *target)
+{
+    /* Stencils are bound by memory: 16 bytes a point, of which a core draws about 10 GB/s. */
+    const double gbs =
+        target->backend == STN_BACKEND_CPU ? 10.0 * target->cpu.threads : target->gpu.dram_gbs;
+    return 1e9 * gbs / 16;
+}
