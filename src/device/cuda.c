@@ -15,11 +15,16 @@ typedef struct cuda_device {
     CUstream streams[STN_QUEUE_COUNT];
     CUevent events[STN_QUEUE_COUNT]; /* each marks the end of its queue, for `follow` */
     bool owns_context, borrows_main_stream;
+    int depth; /* of `enter`; the context is current while it is above 0 */
 } cuda_device;
 
+/* A rank whose `enter` has failed goes on with its exchanges. Their work is held back here, since
+ * the driver would do it in whatever context the caller has current. */
+#define ENTERED(cuda, function, arguments)                                                         \
+    ((cuda)->depth > 0 ? (cuda)->driver.function arguments : CUDA_ERROR_INVALID_CONTEXT)
 /* Calls a driver function, and gives a status. */
 #define CALL(cuda, function, arguments, action, error)                                             \
-    stn_cuda_check(&(cuda)->driver, (cuda)->driver.function arguments, action, error)
+    stn_cuda_check(&(cuda)->driver, ENTERED(cuda, function, arguments), action, error)
 
 static cuda_device *cuda_of(stn_device *device)
 {
@@ -34,13 +39,29 @@ static CUdeviceptr address_of(const void *memory)
 static stn_status enter(stn_device *device, stn_error *error)
 {
     cuda_device *cuda = cuda_of(device);
-    return CALL(cuda, cuCtxPushCurrent, (cuda->context), "use the GPU's context", error);
+    const CUresult result = cuda->driver.cuCtxPushCurrent(cuda->context);
+    cuda->depth += result == CUDA_SUCCESS;
+    return stn_cuda_check(&cuda->driver, result, "use the GPU's context", error);
 }
 
 static void leave(stn_device *device)
 {
+    cuda_device *cuda = cuda_of(device);
     CUcontext popped;
-    cuda_of(device)->driver.cuCtxPopCurrent(&popped);
+    cuda->depth--;
+    cuda->driver.cuCtxPopCurrent(&popped);
+}
+
+/* Enters the device if the caller could not, so that one failed `enter` leaks nothing. */
+static void give_back(stn_device *device, void (*give)(cuda_device *, void *), void *thing)
+{
+    stn_error ignored = {0};
+    const bool outside = cuda_of(device)->depth == 0;
+    if (!thing || (outside && enter(device, &ignored) != STN_OK))
+        return;
+    give(cuda_of(device), thing);
+    if (outside)
+        leave(device);
 }
 
 static void close_device(stn_device *device)
@@ -65,11 +86,15 @@ static stn_status available(stn_device *device, size_t *bytes, stn_error *error)
                 error);
 }
 
+static void free_memory(cuda_device *cuda, void *memory)
+{
+    cuda->driver.cuMemFree(address_of(memory));
+}
+
 static void release(stn_device *device, void *memory, size_t bytes)
 {
     (void)bytes;
-    if (memory)
-        cuda_of(device)->driver.cuMemFree(address_of(memory));
+    give_back(device, free_memory, memory);
 }
 
 static stn_status allocate(stn_device *device, size_t bytes, void **memory, stn_error *error)
@@ -77,7 +102,7 @@ static stn_status allocate(stn_device *device, size_t bytes, void **memory, stn_
     cuda_device *cuda = cuda_of(device);
     CUdeviceptr address = 0;
     *memory = NULL;
-    const CUresult result = cuda->driver.cuMemAlloc(&address, bytes ? bytes : 1);
+    const CUresult result = ENTERED(cuda, cuMemAlloc, (&address, bytes ? bytes : 1));
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return stn_fail(error, STN_ERR_NOMEM,
                         "the GPU is out of memory, with %zu MiB more to allocate: use more GPUs or "
@@ -106,10 +131,14 @@ static stn_status allocate_staging(stn_device *device, size_t bytes, void **memo
     return status;
 }
 
+static void free_staging(cuda_device *cuda, void *memory)
+{
+    cuda->driver.cuMemFreeHost(memory);
+}
+
 static void release_staging(stn_device *device, void *memory)
 {
-    if (memory)
-        cuda_of(device)->driver.cuMemFreeHost(memory);
+    give_back(device, free_staging, memory);
 }
 
 static stn_status upload(stn_device *device, stn_queue queue, void *to, const void *host,
@@ -131,7 +160,7 @@ static stn_status download(stn_device *device, stn_queue queue, void *host, cons
 static stn_status follow(stn_device *device, stn_queue queue, stn_queue other, stn_error *error)
 {
     cuda_device *cuda = cuda_of(device);
-    CUresult result = cuda->driver.cuEventRecord(cuda->events[other], cuda->streams[other]);
+    CUresult result = ENTERED(cuda, cuEventRecord, (cuda->events[other], cuda->streams[other]));
     if (result == CUDA_SUCCESS)
         result = cuda->driver.cuStreamWaitEvent(cuda->streams[queue], cuda->events[other], 0);
     return stn_cuda_check(&cuda->driver, result, "order the GPU's streams", error);
@@ -236,14 +265,16 @@ stn_status stn_cuda_load(stn_device *device, const void *cubin, stn_cuda_module 
 }
 
 /* The API does not promise that unloading waits for the module's kernels. */
-void stn_cuda_unload(stn_device *device, stn_cuda_module *module)
+static void unload_module(cuda_device *cuda, void *module)
 {
-    cuda_device *cuda = cuda_of(device);
-    if (!module)
-        return;
     for (int queue = 0; queue < STN_QUEUE_COUNT; queue++)
         cuda->driver.cuStreamSynchronize(cuda->streams[queue]);
-    cuda->driver.cuModuleUnload((CUmodule)module);
+    cuda->driver.cuModuleUnload(module);
+}
+
+void stn_cuda_unload(stn_device *device, stn_cuda_module *module)
+{
+    give_back(device, unload_module, module);
 }
 
 stn_status stn_cuda_find(stn_device *device, stn_cuda_module *module, const char *name,
