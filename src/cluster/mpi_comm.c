@@ -118,8 +118,9 @@ static void post_message(mpi_comm *self, const stn_message *message, stn_error *
             (void)stn_fail(error, STN_ERR_MPI, "a halo is too large to send; use more ranks");
             return;
         }
-        const int code = start_piece(self, message, (char *)message->data + done,
-                                     piece_length(message->bytes - done, PIECE_BYTES));
+        void *data = done ? (char *)message->data + done : message->data; /* NULL if empty */
+        const int code =
+            start_piece(self, message, data, piece_length(message->bytes - done, PIECE_BYTES));
         /* An empty piece in its place keeps the peer from waiting for ever. */
         if (stn_mpi_check(code, message->send ? "MPI_Isend" : "MPI_Irecv", error) != STN_OK)
             start_piece(self, message, NULL, 0);
