@@ -42,6 +42,7 @@ void stn_seat_find(hwloc_topology_t topology, int threads, bool may_bind, stn_se
     seat->bound = seat->limit = all;
     if (!hwloc_topology_is_thissystem(topology))
         return;
+    seat->quota = stn_allowed_cpus("");
     if (openmp_places(&seat->bound) || sched_getaffinity(0, sizeof seat->bound, &seat->bound) != 0)
         seat->stays = true;
     /* Open MPI binds ranks even when nobody asked it to, so whatever mpirun or its daemon may use

@@ -148,6 +148,23 @@ static void follow_gpus(const stn_node_layout *node)
     }
 }
 
+/* Threads beyond a quota only get the whole group stopped for the rest of each period. The ranks
+ * under one take equal parts of it, but for those that chose their threads. */
+static void keep_to_quota(const stn_node_layout *node, int rank)
+{
+    const stn_seat *seat = &node->seats[rank];
+    if (seat->threads || !seat->quota.cpus)
+        return;
+    int left = seat->quota.cpus, takers = 1;
+    for (int other = 0; other < node->ranks; other++)
+        if (other != rank && stn_same_quota(seat, &node->seats[other])) {
+            left -= node->seats[other].threads;
+            takers += node->seats[other].threads == 0;
+        }
+    stn_share *share = &node->shares[rank];
+    share->threads = (int)stn_min(share->threads, stn_max(left / takers, 1));
+}
+
 void stn_node_share(const stn_node_layout *node)
 {
     for (int rank = 0; rank < node->ranks; rank++)
@@ -158,6 +175,8 @@ void stn_node_share(const stn_node_layout *node)
     start_sets(node);
     follow_gpus(node);
     split_sets(node);
+    for (int rank = 0; rank < node->ranks; rank++)
+        keep_to_quota(node, rank);
 }
 
 /* How many of a rank's threads run under a cache, on average. */

@@ -2,6 +2,7 @@
 #ifndef STN_CLUSTER_NODE_H
 #define STN_CLUSTER_NODE_H
 
+#include "device/allowance.h"
 #include "device/cuda.h"
 
 #include <hwloc.h>
@@ -16,9 +17,10 @@ typedef struct stn_visible_gpu {
 typedef struct stn_seat {
     cpu_set_t bound; /* where the launcher put it */
     cpu_set_t limit; /* where it may go if it asks for more threads than `bound` has room for */
-    bool stays;      /* its threads must not be moved */
-    int threads;     /* 0 to choose */
-    int gpu_count;   /* 0 on the CPU back end */
+    stn_quota quota;
+    bool stays;    /* its threads must not be moved */
+    int threads;   /* 0 to choose */
+    int gpu_count; /* 0 on the CPU back end */
     stn_visible_gpu gpus[STN_MAX_GPUS];
 } stn_seat;
 
@@ -60,6 +62,12 @@ cpu_set_t stn_cpus_slice(hwloc_topology_t topology, const cpu_set_t *cpus, int f
 void stn_cpus_show(const cpu_set_t *cpus, char *text, size_t size); /* "0-7,64-71" */
 /* The processors next to a GPU: all of them if the topology does not know it. */
 cpu_set_t stn_cpus_near(hwloc_topology_t topology, const stn_visible_gpu *gpu);
+
+/* Whether two ranks draw on one quota of processor time. */
+static inline bool stn_same_quota(const stn_seat *a, const stn_seat *b)
+{
+    return a->quota.cpus > 0 && b->quota.cpus > 0 && a->quota.group == b->quota.group;
+}
 
 /* How many of the node's ranks have been given this GPU. */
 int stn_gpu_users(const stn_node_layout *node, const stn_visible_gpu *gpu);

@@ -1,6 +1,9 @@
 /* What a layout wastes, and the flag that would fix it. */
 #include "cluster/node.h"
 
+#include "base/number.h"
+
+#include <limits.h>
 #include <string.h>
 
 static const char *plural(int count)
@@ -34,6 +37,30 @@ static void warn_crowded(const stn_node_layout *node, stn_text *lines)
     }
 }
 
+static void warn_over_quota(const stn_node_layout *node, stn_text *lines)
+{
+    for (int rank = 0; rank < node->ranks; rank++) {
+        int ranks = 0, threads = 0;
+        for (int other = 0; other < node->ranks; other++)
+            if (stn_same_quota(&node->seats[rank], &node->seats[other])) {
+                ranks++;
+                threads += node->shares[other].threads;
+            }
+        const int room = node->seats[rank].quota.cpus;
+        if (threads <= room)
+            continue;
+        stn_text_add(lines,
+                     "%d threads share a control group's quota of %d CPU%s, which is slow; raise "
+                     "the quota (docker --cpus), or ",
+                     threads, room, plural(room));
+        if (ranks > room)
+            stn_text_add(lines, "start fewer ranks\n");
+        else
+            stn_text_add(lines, "use --threads %d\n", room / ranks);
+        return;
+    }
+}
+
 static void warn_idle_cores(const stn_node_layout *node, stn_text *lines)
 {
     cpu_set_t used;
@@ -44,9 +71,10 @@ static void warn_idle_cores(const stn_node_layout *node, stn_text *lines)
         CPU_OR(&used, &used, &node->shares[rank].cpus);
     }
     const cpu_set_t all = stn_cpus_of(hwloc_topology_get_topology_cpuset(node->topology));
-    const int cores = stn_cpus_cores(node->topology, &all);
+    const int quota = node->seats[0].quota.cpus;
+    const int cores = (int)stn_min(stn_cpus_cores(node->topology, &all), quota ? quota : INT_MAX);
     const int idle = cores - stn_cpus_cores(node->topology, &used);
-    if (idle == 0)
+    if (idle <= 0)
         return;
     stn_text_add(lines, "the launcher's binding leaves %d of %d cores idle; ", idle, cores);
     stn_text_add(lines, "use mpirun --bind-to none, or srun --cpus-per-task=%d\n",
@@ -108,6 +136,7 @@ static void warn_far_gpus(const stn_node_layout *node, stn_text *lines)
 void stn_node_warnings(const stn_node_layout *node, bool alone, stn_text *lines)
 {
     warn_crowded(node, lines);
+    warn_over_quota(node, lines);
     if (node->shares[0].gpu >= 0) {
         warn_gpu_counts(node, alone, lines);
         warn_far_gpus(node, lines);

@@ -3,14 +3,12 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "base/text.h"
+#include "device/allowance.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
-enum { HUGE_PAGE = 2 << 20, SMALL_FILE = 1 << 20 };
+enum { HUGE_PAGE = 2 << 20 };
 
 static void close_device(stn_device *device)
 {
@@ -28,88 +26,10 @@ static void leave(stn_device *device)
     (void)device;
 }
 
-/* Empty if the file cannot be read. */
-static stn_text read_file(const char *folder, const char *name)
-{
-    stn_text path = {0}, text = {0};
-    stn_error ignored = {0};
-    stn_text_add(&path, "%s/%s", folder, name);
-    stn_text_read_file(&text, stn_text_get(&path), SMALL_FILE, &ignored);
-    stn_text_free(&path);
-    return text;
-}
-
-/* The number after `key` at the start of a line, or -1. */
-static int64_t read_number(const char *folder, const char *name, const char *key)
-{
-    stn_text text = read_file(folder, name);
-    const char *line = stn_text_get(&text);
-    while (line && strncmp(line, key, strlen(key)) != 0) {
-        line = strchr(line, '\n');
-        line = line ? line + 1 : NULL;
-    }
-    int64_t number = -1;
-    if (line) {
-        char *end;
-        int64_t value = strtoll(line + strlen(key), &end, 10);
-        number = end > line + strlen(key) ? value : -1;
-    }
-    stn_text_free(&text);
-    return number;
-}
-
-typedef struct hierarchy {
-    const char *mark; /* what precedes the group's path in /proc/self/cgroup */
-    const char *root, *limit, *usage;
-    const char *cached[2]; /* keys of memory.stat: pages that the kernel gives back on demand */
-} hierarchy;
-
-static int64_t group_room(const hierarchy *kind, const char *folder)
-{
-    int64_t limit = read_number(folder, kind->limit, "");
-    if (limit < 0)
-        return INT64_MAX;
-    int64_t used = read_number(folder, kind->usage, "");
-    for (int n = 0; n < STN_COUNT(kind->cached); n++)
-        used -= stn_max(read_number(folder, "memory.stat", kind->cached[n]), 0);
-    return stn_max(limit - stn_max(used, 0), 0);
-}
-
-/* The least room left in this process's control group and in those above it. */
-static int64_t hierarchy_room(const hierarchy *kind, const char *groups)
-{
-    const char *path = strstr(groups, kind->mark);
-    if (!path)
-        return INT64_MAX;
-    path += strlen(kind->mark);
-    char folder[4096];
-    snprintf(folder, sizeof folder, "%s%.*s", kind->root, (int)strcspn(path, "\n"), path);
-    int64_t room = group_room(kind, folder);
-    for (char *slash; (slash = strrchr(folder + strlen(kind->root), '/'));) {
-        *slash = '\0';
-        room = stn_min(room, group_room(kind, folder));
-    }
-    return room;
-}
-
 static stn_status available(stn_device *device, size_t *bytes, stn_error *error)
 {
-    static const hierarchy kinds[] = {
-        {"0::", "/sys/fs/cgroup", "memory.max", "memory.current", {"active_file", "inactive_file"}},
-        {":memory:",
-         "/sys/fs/cgroup/memory",
-         "memory.limit_in_bytes",
-         "memory.usage_in_bytes",
-         {"total_active_file", "total_inactive_file"}}};
     (void)device, (void)error;
-    int64_t room = read_number("/proc", "meminfo", "MemAvailable:") * 1024;
-    if (room < 0)
-        room = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    stn_text groups = read_file("/proc/self", "cgroup");
-    for (int n = 0; n < STN_COUNT(kinds); n++)
-        room = stn_min(room, hierarchy_room(&kinds[n], stn_text_get(&groups)));
-    stn_text_free(&groups);
-    *bytes = (size_t)room;
+    *bytes = (size_t)stn_allowed_memory("");
     return STN_OK;
 }
 

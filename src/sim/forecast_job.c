@@ -115,8 +115,11 @@ static stn_status share_this_machine(int threads, stn_forecast *forecast, stn_er
         (void)stn_fail_memory(error);
     } else if (stn_topology_load(false, &node.topology, error) == STN_OK) {
         const cpu_set_t all = stn_cpus_of(hwloc_topology_get_topology_cpuset(node.topology));
+        const stn_quota quota =
+            hwloc_topology_is_thissystem(node.topology) ? stn_allowed_cpus("") : (stn_quota){0};
         for (int rank = 0; rank < ranks; rank++)
-            seats[rank] = (stn_seat){.bound = all, .limit = all, .threads = threads};
+            seats[rank] =
+                (stn_seat){.bound = all, .limit = all, .quota = quota, .threads = threads};
         stn_node_share(&node);
         stn_cpu whole;
         stn_cpu_describe(&whole);

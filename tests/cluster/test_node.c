@@ -131,6 +131,36 @@ static void test_more_threads_than_bound(void)
     close_machine(m);
 }
 
+static void test_quotas(void)
+{
+    machine *m = open_machine("pack:1 numa:1 core:64 pu:1");
+    const stn_quota two = {2, 7}, five = {5, 8};
+    seat(m, 1, "0-63", 0, "")->quota = two;
+    expect(m, "0-63*2", NULL);
+    seat(m, 1, "0-63", 0, "")->quota = five;
+    seat(m, 1, "0-63", 0, "")->quota = five;
+    expect(m, "0-31*2 32-63*2", NULL);
+    seat(m, 1, "0-63", 0, "")->quota = two;
+    seat(m, 1, "0-63", 0, "")->quota = five;
+    expect(m, "0-31*2 32-63*5", NULL);
+    seat(m, 1, "0-63", 3, "")->quota = five;
+    seat(m, 1, "0-63", 0, "")->quota = five;
+    expect(m, "0-47*3 48-63*2", NULL);
+    seat(m, 1, "0", 0, "")->quota = two;
+    seat(m, 1, "1", 0, "")->quota = two;
+    expect(m, "0*1 1*1", NULL);
+    seat(m, 1, "0", 0, "")->quota = five;
+    expect(m, "0*1", "4 of 5 cores idle");
+    seat(m, 1, "0-63", 8, "")->quota = two;
+    expect(m, "0-63*8",
+           "quota of 2 CPUs, which is slow; raise the quota (docker --cpus), or use "
+           "--threads 2");
+    for (int rank = 0; rank < 4; rank++)
+        seat(m, 1, "0-63", 0, "")->quota = two;
+    expect(m, "0-15*1 16-31*1 32-47*1 48-63*1", "start fewer ranks");
+    close_machine(m);
+}
+
 static void test_gpus(void)
 {
     machine *m = open_machine(NULL);
@@ -193,6 +223,7 @@ int main(void)
 {
     test_cores();
     test_more_threads_than_bound();
+    test_quotas();
     test_gpus();
     test_caches();
     return check_summary();
