@@ -12,11 +12,6 @@ function(stn_fuzz name)
   add_test(NAME fuzz.${name} COMMAND fuzz_${name} ${inputs})
 endfunction()
 
-# An empty list is a null pointer, and loops add its count of 0 to it, which only clang reports.
-if(STN_SANITIZE MATCHES "fuzzer")
-  target_compile_options(stn_core PUBLIC -fno-sanitize=pointer-overflow)
-endif()
-
 stn_fuzz(options)
 if(NOT STN_CORE_ONLY)
   stn_fuzz(program stn_full)
