@@ -10,59 +10,6 @@
 /* A failure on one rank reaches the others after at most this many steps. */
 enum { STEPS_BETWEEN_AGREEMENTS = 4096 };
 
-static void note_change(stn_engine *engine)
-{
-    engine->state.stopped = false;
-    engine->observed = false;
-}
-
-void stn_engine_update_params(stn_engine *engine)
-{
-    const stn_program *program = engine->program;
-    for (int n = 0; n < program->symbol_count; n++) {
-        if (program->symbols[n].kind != STN_SYMBOL_PARAM || engine->state.overridden[n])
-            continue;
-        stn_evaluate_uniforms(program, engine->state.values, engine->uniforms);
-        engine->state.values[STN_VALUE_NAMED + n] =
-            stn_engine_uniform(engine, engine->uniforms, program->symbols[n].start);
-    }
-}
-
-void stn_engine_set_value(stn_engine *engine, int symbol, double value)
-{
-    double *entry = &engine->state.values[STN_VALUE_NAMED + symbol];
-    const bool same = *entry == value && signbit(*entry) == signbit(value);
-    const bool param = engine->program->symbols[symbol].kind == STN_SYMBOL_PARAM;
-    engine->state.overridden[symbol] = param;
-    if (same)
-        return;
-    *entry = value;
-    note_change(engine);
-    if (param) {
-        stn_engine_update_params(engine);
-        engine->ghosts_stale |= engine->plan.recipe.ghosts_use_params;
-    }
-}
-
-void stn_engine_set_step(stn_engine *engine, int64_t step, bool stopped)
-{
-    engine->state.step = step;
-    engine->state.values[STN_VALUE_STEP] = (double)step;
-    engine->state.stopped = stopped;
-    engine->observed = false;
-    stn_probes_restart(&engine->probes, step);
-}
-
-void stn_engine_changed(stn_engine *engine, int array)
-{
-    stn_engine_catch_up(engine, false);
-    note_change(engine);
-    engine->ghosts_stale |= !engine->plan.recipe.changes[array];
-    bool changed[STN_MAX_ARRAYS] = {false};
-    changed[array] = true;
-    stn_arrays_publish(engine, changed);
-}
-
 typedef struct verdict {
     bool stops;     /* a `stop` is true */
     bool undecided; /* one is due that reads a reduction */
@@ -73,8 +20,8 @@ static verdict judge(const stn_engine *engine, const double *uniforms, bool redu
 {
     const stn_program *program = engine->program;
     verdict result = {0};
-    for (const stn_stop *stop = program->stops; stop < program->stops + program->stop_count;
-         stop++) {
+    for (int n = 0; n < program->stop_count; n++) {
+        const stn_stop *stop = &program->stops[n];
         if ((engine->state.step + 1) % stop->every)
             continue;
         const bool late = engine->plan.recipe.late[program->uniform_slot[stop->node]];

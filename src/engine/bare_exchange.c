@@ -31,7 +31,7 @@ static stn_status agree_on_widths(stn_engine *engine, stn_bare_exchange *bare, s
                                 " ghost cells along %c, but a rank's box is only %" PRId64
                                 " thick; use narrower ghosts or thicker boxes",
                                 engine->program->arrays[array].name, -negated[array][axis],
-                                "xyz"[axis], domain -> thinnest[axis]);
+                                'x' + axis, domain->thinnest[axis]);
         }
     }
     return error->status;

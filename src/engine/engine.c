@@ -34,8 +34,8 @@ static stn_status equip(stn_engine *engine, stn_error *error)
                           &engine->kernels, error) != STN_OK)
         return error->status;
     engine->ghosts_stale = true;
-    engine->uniforms =
-        STN_NEW(double, (size_t)engine->plan.halo_depth *(size_t)engine->program->uniform_count);
+    const int64_t uniforms = (int64_t)engine->plan.halo_depth * engine->program->uniform_count;
+    engine->uniforms = STN_NEW(double, uniforms);
     if (!engine->uniforms)
         stn_fail_memory(error);
     else if (engine->kernels && stn_arrays_allocate(engine, error) == STN_OK)
@@ -76,8 +76,11 @@ stn_status stn_engine_create(const stn_engine_setup *setup, stn_engine **created
     stn_plan_request *request = &engine->setup.request;
     const int *ranks = request->domain.ranks;
     request->has_idle_ranks = setup->comm->size > ranks[0] * ranks[1] * ranks[2];
-    if (stn_arrays_adopt(engine, error) == STN_OK && create_state(engine, error) == STN_OK &&
-        stn_probes_mark(setup, request->pointed, error) == STN_OK)
+    for (int64_t n = 0; n < setup->source_count; n++)
+        request->pointed[setup->sources[n].array] = true;
+    for (int64_t n = 0; n < setup->receiver_count; n++)
+        request->pointed[setup->receivers[n].array] = true;
+    if (stn_arrays_adopt(engine, error) == STN_OK && create_state(engine, error) == STN_OK)
         stn_engine_enter(engine, error);
     if (stn_agree(setup->comm, error) == STN_OK &&
         (!setup->measure || stn_engine_measure(engine, error) == STN_OK) &&

@@ -1,45 +1,27 @@
 /* Each rank plans for itself; this makes the plans fit each other and the memory. */
 #include "engine/private.h"
 
-#include "base/memory.h"
+#include "engine/consensus.h"
 
-/* Tells apart the ways of grouping statements into stages. */
-static int64_t grouping_of(const stn_recipe *recipe)
-{
-    uint64_t digest = 0;
-    for (int n = 0; n < recipe->stage_count; n++)
-        digest = digest * 1000003 + (uint64_t)recipe->stages[n].statement + 1;
-    return (int64_t)(digest >> 1);
-}
-
-static stn_status plan_again(stn_engine *engine, const stn_plan_request *request, stn_error *error)
+static void plan_again(stn_engine *engine, const stn_plan_request *request, stn_error *error)
 {
     stn_plan_free(&engine->plan);
     stn_plan_create(request, &engine->plan, error);
-    return stn_agree(engine->setup.comm, error);
 }
 
-/* Ranks must exchange at the same moments: they take the least depth that any of them wants. */
 static stn_status plan_together(stn_engine *engine, stn_plan_request request, stn_error *error)
 {
     stn_comm *comm = engine->setup.comm;
-    const stn_plan *plan = &engine->plan;
-    if (plan_again(engine, &request, error) != STN_OK || comm->size == 1)
-        return error->status;
-    int64_t groupings[] = {grouping_of(&plan->recipe), -grouping_of(&plan->recipe)};
-    comm->ops->max(comm, groupings, 2, error);
-    request.ungrouped = groupings[0] != -groupings[1];
-    if (request.ungrouped && plan_again(engine, &request, error) != STN_OK)
-        return error->status;
-
-    int64_t wishes[] = {plan->domain.idle ? INT32_MIN : -plan->halo_depth, plan->overlap};
-    comm->ops->max(comm, wishes, 2, error);
-    request.halo_depth = (int)-wishes[0];
-    request.overlap = wishes[1] ? STN_SWITCH_ON : STN_SWITCH_OFF;
-    if (request.halo_depth != plan->halo_depth || wishes[1] != plan->overlap) {
-        stn_plan_free(&engine->plan);
-        stn_plan_create(&request, &engine->plan, error);
-    }
+    stn_wishes wishes;
+    do {
+        plan_again(engine, &request, error);
+        if (stn_agree(comm, error) != STN_OK)
+            return error->status;
+        wishes = stn_wishes_of(&engine->plan);
+        comm->ops->max(comm, wishes.of, STN_WISHES, error);
+    } while (stn_wishes_ungroup(&wishes, &request));
+    if (stn_wishes_overrule(&wishes, &engine->plan, &request))
+        plan_again(engine, &request, error);
     return stn_agree(comm, error);
 }
 

@@ -98,13 +98,15 @@ static inline void stn_swap_buffers(void **buffers, int a, int b)
 /* bare_exchange.c */
 void stn_bare_exchange_free(stn_engine *engine);
 
-/* ghosts.c */
+/* exchanges.c */
 stn_halo stn_engine_halo(const stn_engine *engine); /* not yet allocated */
 stn_status stn_exchanges_create(stn_engine *engine, stn_error *error);
 void stn_exchanges_free(stn_engine *engine);
 const stn_needs *stn_exchanges_band(stn_engine *engine, int steps);
 /* Completes the exchange, which may be in flight already. NULL completes only what is. */
 void stn_engine_exchange(stn_engine *engine, const stn_needs *needs, stn_error *error);
+
+/* ghosts.c */
 /* Fills the physical ghosts that belong to `box`. */
 void stn_engine_fill(stn_engine *engine, const stn_frame *frame, const stn_read *read, stn_box box,
                      stn_error *error);

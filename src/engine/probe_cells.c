@@ -9,34 +9,6 @@
 
 enum { WINDOW_BYTES = 16 << 20, MOST_ROWS = 1024 };
 
-static stn_status mark(const stn_program *program, const stn_probe *probes, int64_t count,
-                       bool pointed[STN_MAX_ARRAYS], stn_error *error)
-{
-    for (int64_t n = 0; n < count; n++) {
-        const int array = probes[n].array;
-        for (int statement = 0; statement < program->statement_count && !pointed[array];
-             statement++)
-            pointed[array] = !program->statements[statement].reduces &&
-                             program->statements[statement].target == array &&
-                             program->arrays[array].kind == STN_ARRAY_FIELD;
-        if (!pointed[array])
-            return stn_fail(
-                error, STN_ERR_INPUT,
-                "'%s' cannot have a source or a receiver; choose a field that has an update",
-                program->arrays[array].name);
-    }
-    return STN_OK;
-}
-
-stn_status stn_probes_mark(const stn_engine_setup *setup, bool pointed[STN_MAX_ARRAYS],
-                           stn_error *error)
-{
-    const stn_program *program = setup->request.program;
-    if (mark(program, setup->sources, setup->source_count, pointed, error) != STN_OK)
-        return error->status;
-    return mark(program, setup->receivers, setup->receiver_count, pointed, error);
-}
-
 /* Adds a tap for each place in `box` where a global cell appears: a periodic halo repeats it. */
 static bool add_images(const stn_plan *plan, stn_box box, const int64_t cell[3], stn_tap tap,
                        stn_taps *taps)

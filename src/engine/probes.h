@@ -49,9 +49,6 @@ typedef struct stn_probes {
     bool filled;         /* the window's sources are on the device */
 } stn_probes;
 
-/* Marks the fields that have probes, and refuses probes that cannot work. */
-stn_status stn_probes_mark(const stn_engine_setup *setup, bool pointed[STN_MAX_ARRAYS],
-                           stn_error *error);
 /* Collective. Release with stn_probes_free, also after a failure. */
 stn_status stn_probes_create(const stn_engine_setup *setup, const stn_plan *plan,
                              stn_probes *probes, stn_error *error);

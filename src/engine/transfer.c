@@ -1,9 +1,8 @@
-/* Moving boxes between the caller's memory and the arrays, and looking for NaN in them. */
+/* Moving boxes between the caller's memory and the arrays. */
 #include "engine/private.h"
 
 #include "stencil/real.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum { PIECE_BYTES = 16 << 20, THREADED_POINTS = 1 << 18 };
@@ -165,56 +164,4 @@ stn_status stn_engine_read(stn_engine *engine, int array, stn_view view, stn_err
 stn_status stn_engine_write(stn_engine *engine, int array, stn_view view, stn_error *error)
 {
     return move(engine, array, view, true, error);
-}
-
-/* The global number of this rank's first bad point in an array, or INT64_MAX. */
-static int64_t first_nonfinite(stn_engine *engine, int array, stn_error *error)
-{
-    const stn_domain *domain = &engine->plan.domain;
-    int64_t local = -1;
-    if (stn_engine_runs(engine, error))
-        engine->kernels->ops->scan(engine->kernels, array, engine->buffers[array], &local, error);
-    if (local < 0)
-        return INT64_MAX;
-    int64_t global = 0, stride = 1;
-    for (int axis = 0; axis < 3; axis++) {
-        global += (domain->offset[axis] + local % domain->extents[axis]) * stride;
-        local /= domain->extents[axis];
-        stride *= domain->grid[axis];
-    }
-    return global;
-}
-
-stn_status stn_engine_check_finite(stn_engine *engine, stn_error *error)
-{
-    const stn_program *program = engine->program;
-    stn_comm *comm = engine->setup.comm;
-    int64_t negated[STN_MAX_ARRAYS];
-    stn_engine_enter(engine, error);
-    for (int array = 0; array < program->array_count; array++)
-        negated[array] = program->arrays[array].kind == STN_ARRAY_FIELD
-                             ? -first_nonfinite(engine, array, error)
-                             : -INT64_MAX;
-    stn_engine_leave(engine, error);
-    comm->ops->max(comm, negated, (size_t)program->array_count, error);
-    if (stn_agree(comm, error) != STN_OK)
-        return error->status;
-    for (int array = 0; array < program->array_count; array++) {
-        if (negated[array] == -INT64_MAX)
-            continue;
-        stn_text place = {0};
-        for (int64_t axis = 0, rest = -negated[array]; axis < program->dims; axis++) {
-            stn_text_add(&place, "%s%c = %" PRId64, axis ? ", " : "", "ijk"[axis],
-                         rest % engine->plan.domain.grid[axis]);
-            rest /= engine->plan.domain.grid[axis];
-        }
-        stn_error_record(error, STN_ERR_NONFINITE,
-                         "field '%s' is NaN or infinite at %s after step %" PRId64
-                         "; check the start "
-                         "values, any division, and that the time step is stable",
-                         program->arrays[array].name, stn_text_get(&place), engine->state.step);
-        stn_text_free(&place);
-        break;
-    }
-    return error->status;
 }

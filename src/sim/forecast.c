@@ -1,6 +1,7 @@
 #include "sim/forecast.h"
 
 #include "base/memory.h"
+#include "engine/consensus.h"
 
 #include <string.h>
 
@@ -68,37 +69,22 @@ static stn_status plan_group(const stn_forecast *forecast, stn_plan_request requ
     return stn_plan_create(&request, &group->plan, error);
 }
 
-static bool stages_agree(const stn_recipe *a, const stn_recipe *b)
-{
-    bool same = a->stage_count == b->stage_count;
-    for (int n = 0; same && n < a->stage_count; n++)
-        same = a->stages[n].statement == b->stages[n].statement;
-    return same;
-}
-
-/* The ranks agree as they do in a run: on the stages, on the least depth that any of them wants,
- * and on overlap if any wants it. */
 static stn_status plan_groups(stn_forecast *forecast, stn_plan_request request, stn_error *error)
 {
-    stn_group *const first = forecast->groups, *const end = first + forecast->group_count;
-    int depth = INT32_MAX;
-    bool overlap = false, alike = true;
-    for (stn_group *group = first; group < end; group++) {
-        if (plan_group(forecast, request, group, error) != STN_OK)
-            return error->status;
-        alike = alike && stages_agree(&first->plan.recipe, &group->plan.recipe);
-        depth = group->plan.domain.idle ? depth : (int)stn_min(depth, group->plan.halo_depth);
-        overlap = overlap || group->plan.overlap;
-    }
-    if (!alike && !request.ungrouped) {
-        request.ungrouped = true;
-        return plan_groups(forecast, request, error);
-    }
-    request.halo_depth = depth;
-    request.overlap = overlap ? STN_SWITCH_ON : STN_SWITCH_OFF;
-    for (stn_group *group = first; group < end && error->status == STN_OK; group++)
-        if (group->plan.halo_depth != depth || group->plan.overlap != overlap)
-            plan_group(forecast, request, group, error);
+    stn_group *groups = forecast->groups;
+    stn_wishes pooled = {0};
+    do {
+        for (int n = 0; n < forecast->group_count; n++) {
+            if (plan_group(forecast, request, &groups[n], error) != STN_OK)
+                return error->status;
+            const stn_wishes own = stn_wishes_of(&groups[n].plan);
+            for (int wish = 0; wish < STN_WISHES; wish++)
+                pooled.of[wish] = n == 0 ? own.of[wish] : stn_max(pooled.of[wish], own.of[wish]);
+        }
+    } while (stn_wishes_ungroup(&pooled, &request));
+    for (int n = 0; n < forecast->group_count && error->status == STN_OK; n++)
+        if (stn_wishes_overrule(&pooled, &groups[n].plan, &request))
+            plan_group(forecast, request, &groups[n], error);
     return error->status;
 }
 

@@ -38,8 +38,5 @@ int main(void)
             "only 2 along y");
     refused((run_case){.grid = {50000, 50000, 50000}, .ranks = 2}, "is free");
     refused((run_case){.grid = {1000000, 1000000, 1000000}}, "too large");
-    const stn_probe probe = {.array = 1};
-    refused((run_case){.text = "field u\ninput c\nu' = c\n", .sources = &probe, .source_count = 1},
-            "'c' cannot have a source");
     return check_summary();
 }

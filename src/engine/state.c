@@ -1,0 +1,59 @@
+/* Changes to the values, the step number and the arrays that come from outside the time loop. */
+#include "engine/private.h"
+
+#include "stencil/evaluate.h"
+
+#include <math.h>
+
+static void note_change(stn_engine *engine)
+{
+    engine->state.stopped = false;
+    engine->observed = false;
+}
+
+void stn_engine_update_params(stn_engine *engine)
+{
+    const stn_program *program = engine->program;
+    for (int n = 0; n < program->symbol_count; n++) {
+        if (program->symbols[n].kind != STN_SYMBOL_PARAM || engine->state.overridden[n])
+            continue;
+        stn_evaluate_uniforms(program, engine->state.values, engine->uniforms);
+        engine->state.values[STN_VALUE_NAMED + n] =
+            stn_engine_uniform(engine, engine->uniforms, program->symbols[n].start);
+    }
+}
+
+void stn_engine_set_value(stn_engine *engine, int symbol, double value)
+{
+    double *entry = &engine->state.values[STN_VALUE_NAMED + symbol];
+    const bool same = *entry == value && signbit(*entry) == signbit(value);
+    const bool param = engine->program->symbols[symbol].kind == STN_SYMBOL_PARAM;
+    engine->state.overridden[symbol] = param;
+    if (same)
+        return;
+    *entry = value;
+    note_change(engine);
+    if (param) {
+        stn_engine_update_params(engine);
+        engine->ghosts_stale |= engine->plan.recipe.ghosts_use_params;
+    }
+}
+
+void stn_engine_set_step(stn_engine *engine, int64_t step, bool stopped)
+{
+    engine->state.step = step;
+    engine->state.values[STN_VALUE_STEP] = (double)step;
+    engine->state.stopped = stopped;
+    engine->observed = false;
+    stn_probes_restart(&engine->probes, step);
+}
+
+void stn_engine_changed(stn_engine *engine, int array)
+{
+    stn_engine_catch_up(engine, false);
+    note_change(engine);
+    engine->ghosts_stale |= !engine->plan.recipe.changes[array];
+    bool changed[STN_MAX_ARRAYS] = {false};
+    changed[array] = true;
+    stn_arrays_publish(engine, changed);
+}
