@@ -37,7 +37,7 @@ interface
         import
         type(c_ptr), value :: sim
     end function
-    integer(c_int) function stn_sim_set_cuda(sim, context, stream) bind(c)
+    integer(c_int) function c_set_cuda(sim, context, stream) bind(c, name="stn_sim_set_cuda")
         import
         type(c_ptr), value :: sim, context, stream
     end function
@@ -217,7 +217,8 @@ interface
         y_label, edges, range) bind(c, name="stn_sim_write_picture")
         import
         type(c_ptr), value :: sim
-        character(kind=c_char), intent(in) :: path(*), title(*), x_label(*), y_label(*)
+        character(kind=c_char), intent(in) :: path(*)
+        character(kind=c_char), intent(in), optional :: title(*), x_label(*), y_label(*)
         real(c_double), intent(in) :: values(*)
         integer(c_int64_t), value :: width, height
         real(c_double), intent(in), optional :: edges(4), range(2)

@@ -337,6 +337,12 @@ contains
         attach_floats = attach_corners(sim, name, corners, STN_TYPE_FLOAT, 4, ghosts)
     end function
 
+    integer function stn_sim_set_cuda(sim, context, stream)
+        type(c_ptr), intent(in) :: sim
+        type(c_ptr), intent(in), optional :: context, stream
+        stn_sim_set_cuda = c_set_cuda(sim, or_null(context), or_null(stream))
+    end function
+
     integer function stn_sim_share_array(sim, name, owner, owners_name)
         type(c_ptr), intent(in) :: sim, owner
         character(*), intent(in) :: name, owners_name
@@ -417,10 +423,15 @@ contains
     !> values(:, 1) is the top row.
     integer function stn_sim_write_picture(sim, path, values, title, x_label, y_label, edges, range)
         type(c_ptr), intent(in) :: sim
-        character(*), intent(in) :: path, title, x_label, y_label
+        character(*), intent(in) :: path
         real(c_double), intent(in) :: values(:, :)
+        character(*), intent(in), optional :: title, x_label, y_label
         real(c_double), intent(in), optional :: edges(4), range(2)
+        character(kind=c_char, len=:), allocatable :: c_title, c_x_label, c_y_label
+        call z_if_present(title, c_title)
+        call z_if_present(x_label, c_x_label)
+        call z_if_present(y_label, c_y_label)
         stn_sim_write_picture = c_write_picture(sim, z(path), values, size(values, 1, c_int64_t), &
-            size(values, 2, c_int64_t), z(title), z(x_label), z(y_label), edges, range)
+            size(values, 2, c_int64_t), c_title, c_x_label, c_y_label, edges, range)
     end function
 end module

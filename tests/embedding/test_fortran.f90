@@ -130,7 +130,7 @@ contains
         call good(sim, stn_sim_read_dataset(sim, saved, "u", [5, 10], from_file))
         call good(sim, stn_sim_read_dataset(sim, saved, "u", [5, 11], single))
         call expect(dims == 2 .and. abs(from_file(1, 2) - 4) < 1d-9 .and. abs(single(1) - 4) < 1e-6, "file")
-        ierr = stn_sim_write_picture(sim, "no/such/folder.png", whole, "u", "x", "y", range=[0d0, 4d0])
+        ierr = stn_sim_write_picture(sim, "no/such/folder.png", whole, "u", range=[0d0, 4d0])
         call expect(ierr /= STN_OK, "picture")
         call stn_sim_destroy(sim)
     end subroutine
@@ -140,7 +140,7 @@ contains
         ierr = stn_sim_create(MPI_COMM_WORLD, sim)
         call expect(stn_sim_load_program(sim, "missing.stencil   ") == STN_ERR_INPUT, "status")
         call expect(index(stn_sim_message(sim), "'missing.stencil'") > 0, "message")
-        call good(sim, stn_sim_set_cuda(sim, c_null_ptr, c_null_ptr))
+        call good(sim, stn_sim_set_cuda(sim, stream=c_null_ptr))
         call stn_sim_destroy(sim)
         ierr = stn_sim_create(MPI_COMM_WORLD, sim)
         call good(sim, stn_sim_set_warning_handler(sim, count_warning))
