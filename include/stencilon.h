@@ -12,15 +12,19 @@
  *
  * A simulation is first described, then started, then stepped. Each function is one of:
  *
- *   Collective  Every rank calls it, in the same order, and gets the same status and message.
+ *   Collective  Every rank calls it, in the same order, and gets the same status and message. Only
+ *               boxes and pointers to the rank's own memory may differ between ranks.
  *   Shared      Every rank calls it with the same arguments, but it sends no message and so waits
  *               for no one. stn_sim_start() checks that the ranks have described the same thing.
  *   Local       Any rank may call it.
  *
  * A call that describes the simulation and fails makes stn_sim_start() fail too, so it is enough to
- * check that one. Strings and arrays are copied unless a function says otherwise. Axes run x, y, z;
- * x is contiguous in memory; indices start at 0. Arrays of three entries always have three: an axis
- * that the program does not have has offset 0 and extent 1.
+ * check that one. Once started, a simulation stays usable after STN_ERR_INPUT, STN_ERR_IO and
+ * STN_ERR_NONFINITE; after any other failure, destroy it.
+ *
+ * Strings and arrays are copied unless a function says otherwise. Axes run x, y, z; x is contiguous
+ * in memory; indices start at 0. Arrays of three entries always have three: an axis that the
+ * program does not have has offset 0 and extent 1.
  *
  * The library never exits, prints, handles signals, or starts or ends MPI, and has no global state.
  * Use a simulation from one thread at a time, and one that may call MPI.
@@ -184,7 +188,7 @@ STN_API stn_status stn_sim_write_checkpoint(stn_sim *sim, const char *path);
  */
 STN_API stn_status stn_sim_set_value(stn_sim *sim, const char *name, double value);
 
-/** Reads a param or a scalar (local), or a reduction (collective). */
+/** After the start. Reads a param or a scalar (local), or a reduction (collective). */
 STN_API stn_status stn_sim_get_value(stn_sim *sim, const char *name, double *value);
 
 /**
@@ -274,10 +278,11 @@ STN_API stn_status stn_sim_share_array(stn_sim *sim, const char *name, stn_sim *
                                        const char *owners_name);
 
 /**
- * Collective. Starts to fill the ghost cells of attached arrays, to their full width and with edges
- * and corners, from other ranks and around periodic axes. Ghosts beyond the grid's other faces are
- * left alone. `names` are separated by commas; NULL means all. Until stn_sim_end_exchange(), the
- * only other call allowed, the caller may read the arrays' own cells and write other memory.
+ * Collective. Starts to fill the ghost cells of arrays, to their full width and with edges and
+ * corners, from other ranks and around periodic axes. Ghosts beyond the grid's other faces are left
+ * alone. `names` are separated by commas; NULL means all fields and inputs. Until
+ * stn_sim_end_exchange(), the only other call allowed, the caller may read the own cells of its
+ * attached arrays, and write other memory.
  */
 STN_API stn_status stn_sim_begin_exchange(stn_sim *sim, const char *names);
 
@@ -286,7 +291,7 @@ STN_API stn_status stn_sim_end_exchange(stn_sim *sim);
 
 /* ---- Results ---- */
 
-/** Collective. The JSON that the option `report` writes. It lasts until the next such call. */
+/** Collective. The JSON that the option `report` writes. It lasts until the next report. */
 STN_API stn_status stn_sim_get_report(stn_sim *sim, const char **json);
 
 /** Collective. The same for people: a few lines with the speed, the schedule and the reductions. */
@@ -294,13 +299,13 @@ STN_API stn_status stn_sim_get_summary(stn_sim *sim, const char **text);
 
 /**
  * Local, and needs no start or GPU. What `stencilon plan --json` prints for the simulation's
- * program and options, of which `grid` must be set: each rank's box and schedule, and the predicted
- * time.
+ * program and options, of which `grid` must be set before the start: each rank's box and schedule,
+ * and the predicted time. It takes no account of the caller's own boxes and arrays.
  *
  * @param ranks   "4096" or "16x16x16"; NULL for the simulation's own.
  * @param device  "cpu", or a GPU of `stencilon devices`, or a device file. With NULL it is this
  *                processor, or an H100 if the option `backend` is `cuda`.
- * @param json    Lasts until the next plan or report.
+ * @param json    Lasts until the next plan.
  */
 STN_API stn_status stn_sim_get_plan(stn_sim *sim, const char *ranks, const char *device,
                                     const char **json);

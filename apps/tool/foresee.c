@@ -30,8 +30,7 @@ int stn_tool_foresee(const stn_app *app, stn_forecast_writer write)
     stn_error error = {0};
     stn_text text = {0};
     read_options(app, &options, &error);
-    const stn_precision precision =
-        stn_chosen(options.precision, "f32") ? STN_PRECISION_F32 : STN_PRECISION_F64;
+    const stn_precision precision = stn_options_precision(&options);
     if (error.status == STN_OK &&
         stn_program_read(app->operand, precision, &program, &error) == STN_OK &&
         stn_forecast_create(&request, &forecast, &error) == STN_OK)

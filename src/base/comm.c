@@ -44,6 +44,21 @@ stn_status stn_agree(stn_comm *comm, stn_error *error)
     return error->status;
 }
 
+int stn_first_difference(stn_comm *comm, const int64_t *values, int count, stn_error *error)
+{
+    /* The greatest of the complements is the complement of the least. */
+    int64_t greatest[2 * STN_MAX_COMPARED];
+    for (int at = 0; at < count; at++) {
+        greatest[2 * at] = values[at];
+        greatest[2 * at + 1] = ~values[at];
+    }
+    comm->ops->max(comm, greatest, 2 * (size_t)count, error);
+    for (int at = 0; at < count; at++)
+        if (greatest[2 * at] != ~greatest[2 * at + 1])
+            return at;
+    return -1;
+}
+
 void stn_warn(const stn_listener *listener, const char *format, ...)
 {
     if (!listener || !listener->say)

@@ -4,13 +4,6 @@
 
 #include <string.h>
 
-stn_status stn_threads_check(int64_t threads, stn_error *error)
-{
-    if (threads >= 0 && threads <= CPU_SETSIZE)
-        return STN_OK;
-    return stn_fail(error, STN_ERR_INPUT, "--threads must be a number from 1 to %d", CPU_SETSIZE);
-}
-
 /* Whether some rank asks for more threads than it has cores, and all may move to find them. */
 static bool needs_room(const stn_node_layout *node)
 {

@@ -42,9 +42,6 @@ typedef struct stn_node_layout {
 /* This machine, with its PCI devices if `with_pci`. Release with hwloc_topology_destroy. */
 stn_status stn_topology_load(bool with_pci, hwloc_topology_t *topology, stn_error *error);
 
-/* Refuses a number that no seat can ask for. */
-stn_status stn_threads_check(int64_t threads, stn_error *error);
-
 /* Fills in the shares. */
 void stn_node_share(const stn_node_layout *node);
 /* Corrects the threads and caches of `cpu` to those of a rank's share. */

@@ -70,7 +70,6 @@ static stn_status read_options(placing *p)
         choice_of("shares", request->shares, (const char *[]){"even", "speed", NULL}, p->error);
     if (stn_network_is_named(request->network))
         stn_network_parse(request->network, &p->place->target.network, p->error);
-    stn_threads_check(request->threads, p->error);
     if (request->cuda && p->backend == BACKEND_CPU)
         (void)stn_fail(
             p->error, STN_ERR_INPUT,

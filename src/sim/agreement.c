@@ -5,6 +5,7 @@
 
 enum { PROGRAM, PARAMS, SOURCES, RECEIVERS, STATE, CALLBACKS, EMBEDDING, OPTIONS };
 enum { DIGESTS = OPTIONS + STN_MAX_OPTIONS };
+_Static_assert((int)DIGESTS <= (int)STN_MAX_COMPARED, "the digests are compared at once");
 
 static const char *const subjects[OPTIONS] = {
     "program",
@@ -62,18 +63,11 @@ stn_status stn_sim_check_agreement(stn_sim *sim)
 {
     uint64_t digests[DIGESTS] = {0};
     digest_description(sim, digests);
-    /* The greatest of the complements is the complement of the least. */
-    int64_t greatest[2 * DIGESTS];
-    for (int at = 0; at < DIGESTS; at++) {
-        greatest[at] = (int64_t)(digests[at] >> 1);
-        greatest[DIGESTS + at] = ~greatest[at];
-    }
-    sim->comm->ops->max(sim->comm, greatest, (size_t)2 * DIGESTS, &sim->error);
-    for (int at = 0; at < DIGESTS; at++)
-        if (greatest[at] != ~greatest[DIGESTS + at])
-            stn_error_record(&sim->error, STN_ERR_INPUT,
-                             "the ranks disagree on the %s%s; every rank must give the same",
-                             at < OPTIONS ? "" : "option ",
-                             at < OPTIONS ? subjects[at] : stn_option_key(at - OPTIONS));
+    const int at = stn_first_difference(sim->comm, (const int64_t *)digests, DIGESTS, &sim->error);
+    if (at >= 0)
+        stn_error_record(&sim->error, STN_ERR_INPUT,
+                         "the ranks disagree on the %s%s; every rank must give the same",
+                         at < OPTIONS ? "" : "option ",
+                         at < OPTIONS ? subjects[at] : stn_option_key(at - OPTIONS));
     return sim->error.status;
 }

@@ -71,8 +71,9 @@ static void divide(stn_sim *sim, const char *call, int ranks_per_node, stn_domai
     stn_job job = stn_sim_job(sim, &program, sim->options.grid.of);
     job.backend = stn_chosen(sim->options.backend, "cuda") ? STN_BACKEND_CUDA : STN_BACKEND_CPU;
     job.ranks_per_node = ranks_per_node;
-    if (stn_program_parse(sim->text, strlen(sim->text), sim->name, STN_PRECISION_F64, &program,
-                          &sim->error) == STN_OK &&
+    if (stn_program_parse(sim->text, strlen(sim->text), sim->name,
+                          stn_options_precision(&sim->options), &program, &sim->error) == STN_OK &&
+        stn_grid_check(&sim->options.grid, program.dims, &sim->error) == STN_OK &&
         stn_job_decompose(&job, &decomp, &sim->error) == STN_OK) {
         stn_decomp_domain(&decomp, sim->comm->rank, domain);
         keep_box(sim, call, stn_domain_box(domain));
@@ -117,10 +118,10 @@ static void imply(stn_sim *sim, const char *call, const char *name, const char *
 }
 
 static void add_attachment(stn_sim *sim, const char *call, const char *name, stn_attachment added,
-                           bool single, bool on_device)
+                           stn_precision precision, bool on_device)
 {
     stn_embedding *embedding = &sim->embedding;
-    imply(sim, call, name, &embedding->precision, single ? "f32" : "f64");
+    imply(sim, call, name, &embedding->precision, stn_precision_name(precision));
     imply(sim, call, name, &embedding->backend, on_device ? "cuda" : "cpu");
     for (int n = 0; n < embedding->attachment_count; n++)
         if (strcmp(embedding->attachments[n].name, name) == 0)
@@ -161,7 +162,7 @@ stn_status stn_sim_attach_array(stn_sim *sim, const char *name, void *data, stn_
         memcpy(added.home.layout.ghost, ghosts, sizeof added.home.layout.ghost);
     if (strides)
         memcpy(added.home.layout.stride, strides, sizeof added.home.layout.stride);
-    add_attachment(sim, __func__, name, added, type == STN_TYPE_FLOAT, memory == STN_MEMORY_DEVICE);
+    add_attachment(sim, __func__, name, added, stn_precision_of(type), memory == STN_MEMORY_DEVICE);
     return stn_sim_described(sim);
 }
 
@@ -195,8 +196,7 @@ static void borrow(stn_sim *sim, const char *call, const char *name, stn_sim *ow
         added.home.data =
             (char *)added.home.data - stn_ghost_bytes(&added.home.layout, owner->program.precision);
     keep_box(sim, call, stn_domain_box(&plan->domain));
-    add_attachment(sim, call, name, added, owner->program.precision == STN_PRECISION_F32,
-                   on_device);
+    add_attachment(sim, call, name, added, owner->program.precision, on_device);
     if (on_device && !sim->embedding.has_cuda) {
         sim->embedding.has_cuda = true;
         sim->embedding.cuda = owner->embedding.has_cuda

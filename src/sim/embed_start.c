@@ -16,7 +16,7 @@ uint64_t stn_embedding_digest(const stn_embedding *embedding)
                   (2 * embedding->attachments[n].home.kind + 1);
     if (embedding->attachment_count)
         digest += stn_checksum_text(embedding->precision) + stn_checksum_text(embedding->backend);
-    return digest << 1;
+    return digest;
 }
 
 static void adopt(stn_sim *sim, const char *key, const char **option, const char *implied)

@@ -1,27 +1,6 @@
 /* Halo exchange as a service of its own. */
 #include "sim/sim.h"
 
-#include <stdio.h>
-#include <string.h>
-
-static stn_status choose_arrays(stn_sim *sim, const char *names, bool chosen[STN_MAX_ARRAYS])
-{
-    static const char separators[] = ", ";
-    for (int array = 0; array < sim->program.array_count && !names; array++)
-        chosen[array] = sim->program.arrays[array].kind != STN_ARRAY_TEMP;
-    while (names && *(names += strspn(names, separators))) {
-        char name[256];
-        const size_t length = strcspn(names, separators);
-        snprintf(name, sizeof name, "%.*s", (int)stn_min((int64_t)length, sizeof name - 1), names);
-        const int array = stn_sim_find_array(sim, name);
-        if (array < 0)
-            return sim->error.status;
-        chosen[array] = true;
-        names += length;
-    }
-    return STN_OK;
-}
-
 stn_status stn_sim_begin_exchange(stn_sim *sim, const char *names)
 {
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_STARTED);
@@ -31,7 +10,9 @@ stn_status stn_sim_begin_exchange(stn_sim *sim, const char *names)
         return stn_fail(&sim->error, STN_ERR_INPUT, "%s cannot be called from a callback",
                         __func__);
     bool chosen[STN_MAX_ARRAYS] = {false};
-    if (choose_arrays(sim, names, chosen) == STN_OK &&
+    for (int array = 0; array < sim->program.array_count && !names; array++)
+        chosen[array] = sim->program.arrays[array].kind != STN_ARRAY_TEMP;
+    if (stn_sim_find_arrays(sim, names ? names : "", chosen) == STN_OK &&
         stn_engine_begin_exchange(sim->engine, chosen, &sim->error) == STN_OK)
         sim->phase = STN_PHASE_EXCHANGING;
     return stn_sim_survive(sim);

@@ -4,6 +4,23 @@
 
 #include <string.h>
 
+/* The options with what else the simulation knows. The copy borrows their texts. */
+static stn_options options_for(const stn_sim *sim, const char *device)
+{
+    stn_options options = sim->options;
+    if (sim->phase == STN_PHASE_STARTED) {
+        options.precision = stn_precision_name(sim->program.precision);
+        options.grid.count = 3;
+        memcpy(options.grid.of, sim->decomp.grid, sizeof options.grid.of);
+    } else if (sim->embedding.precision) {
+        options.precision = sim->embedding.precision;
+    }
+    /* The question is what would happen there, whatever this simulation runs on. */
+    if (device)
+        options.backend = NULL;
+    return options;
+}
+
 stn_status stn_sim_get_plan(stn_sim *sim, const char *ranks, const char *device, const char **json)
 {
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_WORKING);
@@ -12,26 +29,27 @@ stn_status stn_sim_get_plan(stn_sim *sim, const char *ranks, const char *device,
     stn_error *error = &sim->error;
     if (stn_sim_require(sim, json, __func__, "json") != STN_OK || !json)
         return error->status;
+    if (sim->flaw.status != STN_OK)
+        return stn_fail(error, sim->flaw.status, "%s", sim->flaw.message);
     if (!sim->text)
         return stn_fail(error, STN_ERR_INPUT,
                         "%s: there is no program; call stn_sim_set_program first", __func__);
-    const stn_precision precision =
-        stn_chosen(sim->options.precision, "f32") ? STN_PRECISION_F32 : STN_PRECISION_F64;
+    const stn_options options = options_for(sim, device);
     stn_program program;
     const stn_forecast_request request = {.program = &program,
-                                          .options = &sim->options,
+                                          .options = &options,
                                           .ranks = ranks,
                                           .device = device,
                                           .usual_ranks = sim->comm->size};
     stn_forecast forecast = {0};
-    stn_text_free(&sim->report);
-    if (stn_program_parse(sim->text, strlen(sim->text), sim->name, precision, &program, error) ==
-            STN_OK &&
+    stn_text_free(&sim->forecast);
+    if (stn_program_parse(sim->text, strlen(sim->text), sim->name, stn_options_precision(&options),
+                          &program, error) == STN_OK &&
         stn_forecast_create(&request, &forecast, error) == STN_OK)
-        stn_forecast_json(&forecast, false, &sim->report);
+        stn_forecast_json(&forecast, false, &sim->forecast);
     stn_forecast_free(&forecast);
     stn_program_free(&program);
-    if (stn_text_status(&sim->report, error) == STN_OK && error->status == STN_OK)
-        *json = stn_text_get(&sim->report);
+    if (stn_text_status(&sim->forecast, error) == STN_OK && error->status == STN_OK)
+        *json = stn_text_get(&sim->forecast);
     return error->status;
 }

@@ -11,21 +11,6 @@
 
 enum { MOST_RANKS = 1 << 20, MOST_NODE_RANKS = 1024, ONE_NODE_RANKS = 32, USUAL_NODE_RANKS = 8 };
 
-static stn_status read_grid(const stn_extents *grid, stn_job *job, stn_error *error)
-{
-    const int dims = job->program->dims;
-    const stn_shown example = stn_show_extents((int64_t[]){256, 256, 256}, dims);
-    if (grid->count == 0)
-        return stn_fail(error, STN_ERR_INPUT, "no grid is given; use --grid %s, say", example.text);
-    if (grid->count < dims || (dims < 3 && grid->of[2] > 1) || (dims < 2 && grid->of[1] > 1))
-        return stn_fail(error, STN_ERR_INPUT,
-                        "--grid %s does not suit a program of %d dimension%s; give one like %s",
-                        stn_show_extents(grid->of, grid->count).text, dims, dims == 1 ? "" : "s",
-                        example.text);
-    memcpy(job->grid, grid->of, sizeof job->grid);
-    return STN_OK;
-}
-
 static stn_status read_ranks(const stn_forecast_request *request, stn_job *job, stn_error *error)
 {
     stn_extents ranks = request->options->ranks;
@@ -39,8 +24,7 @@ static stn_status read_ranks(const stn_forecast_request *request, stn_job *job, 
                         request->ranks ? request->ranks : stn_show_extents(ranks.of, 3).text,
                         MOST_RANKS);
     job->ranks = (int)(ranks.of[0] * ranks.of[1] * ranks.of[2]);
-    for (int axis = 0; axis < 3 && ranks.count > 1; axis++)
-        job->fixed[axis] = (int)ranks.of[axis];
+    stn_ranks_fix(&ranks, job->fixed);
 
     int64_t per_node = job->ranks <= ONE_NODE_RANKS ? job->ranks : USUAL_NODE_RANKS;
     if (request->ranks_per_node && (!stn_parse_int(request->ranks_per_node, &per_node) ||
@@ -164,8 +148,8 @@ stn_status stn_forecast_job(const stn_forecast_request *request, stn_forecast *f
 {
     const stn_options *options = request->options;
     *forecast = (stn_forecast){.job = {.program = request->program, .schedule = options->schedule}};
-    if (stn_threads_check(options->threads, error) != STN_OK ||
-        read_grid(&options->grid, &forecast->job, error) != STN_OK ||
+    memcpy(forecast->job.grid, options->grid.of, sizeof forecast->job.grid);
+    if (stn_grid_check(&options->grid, request->program->dims, error) != STN_OK ||
         read_ranks(request, &forecast->job, error) != STN_OK ||
         read_target(request, forecast, error) != STN_OK ||
         share_this_machine((int)options->threads, forecast, error) != STN_OK ||

@@ -129,7 +129,7 @@ static void add_job(const stn_forecast *forecast, stn_text *text)
     const int dims = job->program->dims, *ranks = forecast->decomp.ranks;
     stn_text_add(text, "%s: %s points in %s on %d rank%s", job->program->name,
                  stn_show_extents(job->grid, dims).text,
-                 job->program->precision == STN_PRECISION_F32 ? "f32" : "f64", job->ranks,
+                 stn_precision_name(job->program->precision), job->ranks,
                  job->ranks == 1 ? "" : "s");
     if (job->ranks > 1) {
         const stn_network *network = &forecast->target.network;

@@ -25,7 +25,7 @@ enum { MOST_CALLS = 64 };
 void stn_sim_request(stn_sim *sim, stn_request request)
 {
     _Static_assert(ATOMIC_INT_LOCK_FREE == 2, "requests come from signal handlers");
-    if (sim)
+    if (sim && (request == STN_REQUEST_CHECKPOINT || request == STN_REQUEST_STOP))
         atomic_fetch_or(&sim->requests, (int)request);
 }
 

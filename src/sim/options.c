@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "io/checksum.h"
 
+#include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -28,6 +30,7 @@ typedef struct option {
     bool late;         /* may be set after the start */
     bool per_rank;     /* ranks may differ in it */
     const char *words[3];
+    int64_t most; /* of a whole number, if it has a limit of its own */
 } option;
 
 #define AT(member) .offset = offsetof(stn_options, member)
@@ -38,7 +41,7 @@ static const option table[] = {
     {"precision", WORD, AT(precision), .words = {"f64", "f32"}},
     {"nonfinite", WORD, AT(nonfinite), .words = {"stop", "allow"}},
     {"backend", WORD, AT(backend), .words = {"auto", "cpu", "cuda"}},
-    {"threads", POSITIVE, AT(threads), .per_rank = true},
+    {"threads", POSITIVE, AT(threads), .per_rank = true, .most = CPU_SETSIZE},
     {"ranks", EXTENTS, AT(ranks)},
     {"schedule", LIST, AT(schedule)},
     {"model", WORD, AT(model), .words = {"modern", "paper"}},
@@ -48,7 +51,7 @@ static const option table[] = {
     {"device", TEXT, AT(device)},
     {"bind", WORD, AT(bind), .words = {"auto", "off"}},
     {"shares", WORD, AT(shares), .words = {"even", "speed"}},
-    {"ghosts", COUNT, AT(ghosts)},
+    {"ghosts", COUNT, AT(ghosts), .most = 1024},
     {"input", TEXT, AT(input)},
     {"output", TEXT, AT(output)},
     {"report", TEXT, AT(report)},
@@ -61,8 +64,8 @@ static const option table[] = {
     {"snapshot-stride", EXTENTS, AT(snapshot_stride), .needs = "snapshot"},
     {"snapshot-slice", SLICE, AT(snapshot_slice), .needs = "snapshot"},
     {"picture", TEXT, AT(picture)},
-    {"picture-field", TEXT, AT(picture_field)},
-    {"picture-slice", SLICE, AT(picture_slice)},
+    {"picture-field", TEXT, AT(picture_field), .needs = "picture"},
+    {"picture-slice", SLICE, AT(picture_slice), .needs = "picture"},
     {"csv", TEXT, AT(csv)},
     {"csv-every", POSITIVE, AT(csv_every), .needs = "csv"},
     {"spacing", LENGTHS, AT(units.spacing), .late = true},
@@ -251,6 +254,10 @@ static stn_status store(stn_options *options, const option *entry, const char *t
                               entry->key, words[0], words[2] ? ", " : "", words[2] ? words[1] : "",
                               words[words[2] ? 2 : 1], text);
     }
+    int64_t number;
+    if (entry->most && stn_parse_int(text, &number) && number > entry->most)
+        return stn_fail(error, STN_ERR_INPUT, "--%s must be at most %" PRId64 ", not %s",
+                        entry->key, entry->most, text);
     const char *wanted = read_value(entry, text, value);
     return wanted ? stn_fail(error, STN_ERR_INPUT, "--%s must be %s, not '%s'", entry->key, wanted,
                              text)
@@ -305,4 +312,35 @@ stn_status stn_options_check(const stn_options *options, stn_error *error)
             return stn_fail(error, STN_ERR_INPUT, "--%s needs --%s PATH", table[at].key,
                             table[at].needs);
     return STN_OK;
+}
+
+stn_precision stn_options_precision(const stn_options *options)
+{
+    return stn_chosen(options->precision, "f32") ? STN_PRECISION_F32 : STN_PRECISION_F64;
+}
+
+stn_status stn_grid_check(const stn_extents *grid, int dims, stn_error *error)
+{
+    const int64_t *of = grid->of;
+    const stn_shown example = stn_show_extents((const int64_t[]){256, 256, 256}, dims);
+    if (grid->count == 0)
+        return stn_fail(error, STN_ERR_INPUT, "no grid is given; use --grid %s, say", example.text);
+    if (grid->count < dims || (dims < 3 && of[2] > 1) || (dims < 2 && of[1] > 1))
+        return stn_fail(error, STN_ERR_INPUT,
+                        "--grid %s has %d extent%s, but the program has %d ax%s; give one like %s, "
+                        "or change the program's `dims`",
+                        stn_show_extents(of, grid->count).text, grid->count,
+                        grid->count == 1 ? "" : "s", dims, dims == 1 ? "is" : "es", example.text);
+    /* Below this, no count of points or bytes overflows. */
+    if ((double)of[0] * (double)of[1] * (double)of[2] > 0x1p50)
+        return stn_fail(error, STN_ERR_INPUT,
+                        "the grid %s is too large for any machine's memory; use a smaller one",
+                        stn_show_extents(of, dims).text);
+    return STN_OK;
+}
+
+void stn_ranks_fix(const stn_extents *ranks, int fixed[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        fixed[axis] = ranks->count > 1 ? (int)stn_min(ranks->of[axis], INT32_MAX) : 0;
 }

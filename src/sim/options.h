@@ -53,6 +53,13 @@ stn_status stn_options_override(stn_options *options, const char *name, double v
 /* Refuses an option that is of no use without another. */
 stn_status stn_options_check(const stn_options *options, stn_error *error);
 
+/* f64 unless the option says otherwise. */
+stn_precision stn_options_precision(const stn_options *options);
+/* Refuses a grid that is missing, has other axes than the program, or is absurdly large. */
+stn_status stn_grid_check(const stn_extents *grid, int dims, stn_error *error);
+/* The process grid that `ranks` fixes. A lone number only counts the ranks, and gives all 0. */
+void stn_ranks_fix(const stn_extents *ranks, int fixed[3]);
+
 /* NULL for a number that no option has. */
 const char *stn_option_key(int number);
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/trace.h"
+#include "io/checksum.h"
 #include "io/file.h"
 
 #include <string.h>
@@ -116,6 +117,12 @@ stn_status stn_sim_write_checkpoint(stn_sim *sim, const char *path)
     if (!path && !sim->options.checkpoint)
         stn_error_record(&sim->error, STN_ERR_INPUT,
                          "%s: give a path, or set the option `checkpoint`", __func__);
+    const int64_t digest = (int64_t)stn_checksum_text(path ? path : sim->options.checkpoint);
+    if (stn_first_difference(sim->comm, &digest, 1, &sim->error) >= 0)
+        stn_error_record(&sim->error, STN_ERR_INPUT,
+                         "%s: the ranks give different paths; together they write one file, so "
+                         "every rank must give the same",
+                         __func__);
     if (stn_agree(sim->comm, &sim->error) == STN_OK && stn_sim_scan(sim) == STN_OK)
         write_state(sim, path ? path : sim->options.checkpoint, true);
     return stn_sim_survive(sim);

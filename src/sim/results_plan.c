@@ -1,7 +1,6 @@
 /* What can be known about a run's files before it starts. */
 #include "sim/results.h"
 
-#include "base/memory.h"
 #include "io/canvas.h"
 #include "io/file.h"
 
@@ -18,32 +17,14 @@ static stn_status check_slice(stn_sim *sim, const char *key, stn_slice slice, co
     return STN_OK;
 }
 
-static int find_array(stn_sim *sim, const char *key, const char *name)
-{
-    const int array = stn_sim_find_array(sim, name);
-    if (array < 0)
-        stn_error_prefix(&sim->error, "--%s: ", key);
-    return array;
-}
-
 static stn_status choose_snapshot_arrays(stn_sim *sim, bool arrays[STN_MAX_ARRAYS])
 {
     const char *list = sim->options.snapshot_fields;
     for (int array = 0; !list && array < sim->program.array_count; array++)
         arrays[array] = sim->program.arrays[array].kind == STN_ARRAY_FIELD;
-    while (list && *list) {
-        const size_t length = strcspn(list, ", ");
-        char *name = stn_copy_text(list, length);
-        if (!name)
-            return stn_fail_memory(&sim->error);
-        const int array = find_array(sim, "snapshot-fields", name);
-        free(name);
-        if (array < 0)
-            return sim->error.status;
-        arrays[array] = true;
-        list += length + strspn(list + length, ", ");
-    }
-    return STN_OK;
+    if (list && stn_sim_find_arrays(sim, list, arrays) != STN_OK)
+        stn_error_prefix(&sim->error, "--snapshot-fields: ");
+    return sim->error.status;
 }
 
 static stn_status plan_snapshots(stn_sim *sim, const int64_t grid[3])
@@ -81,9 +62,11 @@ static stn_status plan_picture(stn_sim *sim, const int64_t grid[3])
     results->picture_slice = options->picture_slice.axis >= 0 ? options->picture_slice
                                                               : (stn_slice){flat, grid[flat] / 2};
     results->picture_array = options->picture_field
-                                 ? find_array(sim, "picture-field", options->picture_field)
+                                 ? stn_sim_find_array(sim, options->picture_field)
                                  : first_array(&sim->program, STN_ARRAY_FIELD);
-    if (results->picture_array < 0)
+    if (results->picture_array < 0 && options->picture_field)
+        stn_error_prefix(&sim->error, "--picture-field: ");
+    else if (results->picture_array < 0)
         stn_error_record(&sim->error, STN_ERR_INPUT,
                          "the program has no field to draw; name an input with --picture-field");
     return sim->error.status;

@@ -85,6 +85,7 @@ void stn_sim_destroy(stn_sim *sim)
     free(sim->name);
     stn_text_free(&sim->report);
     stn_text_free(&sim->summary);
+    stn_text_free(&sim->forecast);
     stn_mpi_close(sim->comm);
     free(sim);
 }

@@ -83,7 +83,7 @@ struct stn_sim {
     stn_pacing pacing;
     stn_results results;
     double setup_seconds, io_seconds;
-    stn_text report, summary;
+    stn_text report, summary, forecast; /* what the caller was last given */
 };
 
 /* Begins a public call: clears the last failure, and refuses a NULL handle or the wrong phase. */
@@ -98,7 +98,9 @@ stn_status stn_sim_survive(stn_sim *sim);
 
 /* Local. Gives the number of a field or an input, or fails and gives -1. */
 int stn_sim_find_array(stn_sim *sim, const char *name);
-/* Local. The option `param`: "NAME=VALUE,...". */
+/* Local. Marks those of a list that is separated by commas or spaces. */
+stn_status stn_sim_find_arrays(stn_sim *sim, const char *names, bool chosen[STN_MAX_ARRAYS]);
+/* Local. The option `param`: "NAME=VALUE,...". Sets all or none. */
 stn_status stn_sim_assign(stn_sim *sim, const char *assignments);
 /* Local. Passes the params that were set before the start to the engine, or checks their names if
  * there is none yet. */
@@ -120,6 +122,11 @@ stn_status stn_sim_make_report(stn_sim *sim);
 static inline int64_t stn_sim_now(const stn_sim *sim)
 {
     return stn_engine_state(sim->engine)->step;
+}
+
+static inline stn_precision stn_precision_of(stn_type type)
+{
+    return type == STN_TYPE_FLOAT ? STN_PRECISION_F32 : STN_PRECISION_F64;
 }
 
 /* For a warning that every rank could give. */

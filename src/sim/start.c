@@ -11,8 +11,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MOST_THREADS = 4096, MOST_GHOSTS = 1024 };
-
 /* What the stages of a start hand on. */
 typedef struct starting {
     stn_sim *sim;
@@ -26,15 +24,16 @@ typedef struct starting {
 static void check_description(starting *start)
 {
     stn_sim *sim = start->sim;
+    const stn_extents *ranks = &start->options->ranks;
     *start->error = sim->flaw;
     if (!sim->text)
         stn_error_record(start->error, STN_ERR_INPUT,
                          "there is no program; call stn_sim_set_program or stn_sim_load_program");
-    if (start->options->threads > MOST_THREADS)
-        stn_error_record(start->error, STN_ERR_INPUT, "--threads must be at most %d", MOST_THREADS);
-    if (start->options->ghosts > MOST_GHOSTS)
-        stn_error_record(start->error, STN_ERR_INPUT, "the option `ghosts` must be at most %d",
-                         MOST_GHOSTS);
+    if (ranks->count == 1 && ranks->of[0] != sim->comm->size)
+        stn_error_record(start->error, STN_ERR_INPUT,
+                         "--ranks is %" PRId64 ", but the job has %d; it is the launcher that "
+                         "starts ranks, as in mpirun -n %" PRId64,
+                         ranks->of[0], sim->comm->size, ranks->of[0]);
     if (stn_agree(sim->comm, start->error) == STN_OK && stn_sim_check_agreement(sim) == STN_OK &&
         stn_options_check(start->options, start->error) == STN_OK)
         stn_sim_adopt_kinds(sim);
@@ -59,14 +58,14 @@ static void parse_program(starting *start)
 {
     stn_sim *sim = start->sim;
     const char *chosen = start->options->precision;
-    stn_precision precision = stn_chosen(chosen, "f32") ? STN_PRECISION_F32 : STN_PRECISION_F64;
+    stn_precision precision = stn_options_precision(start->options);
     if (sim->restored && !chosen)
         precision = start->saved.precision;
     if (sim->restored && precision != start->saved.precision)
         stn_error_record(
             start->error, STN_ERR_INPUT,
             "the precision is %s, but %s was written in %s; a restart cannot change it", chosen,
-            start->options->restart, precision == STN_PRECISION_F32 ? "f64" : "f32");
+            start->options->restart, stn_precision_name(start->saved.precision));
     else if (stn_program_parse(sim->text, strlen(sim->text), sim->name, precision, &sim->program,
                                start->error) == STN_OK)
         stn_sim_apply_overrides(sim);
@@ -75,15 +74,8 @@ static void parse_program(starting *start)
 static void take_grid_option(starting *start)
 {
     const stn_extents *grid = &start->options->grid;
-    const int dims = start->sim->program.dims;
-    if (grid->count == 0)
-        return;
-    memcpy(start->grid, grid->of, sizeof start->grid);
-    if (grid->count < dims || (dims < 3 && grid->of[2] > 1) || (dims < 2 && grid->of[1] > 1))
-        stn_error_record(start->error, STN_ERR_INPUT,
-                         "--grid %s has %d extent%s, but the program has %d ax%s (see `dims`)",
-                         stn_show_extents(grid->of, grid->count).text, grid->count,
-                         grid->count == 1 ? "" : "s", dims, dims == 1 ? "is" : "es");
+    if (grid->count > 0 && stn_grid_check(grid, start->sim->program.dims, start->error) == STN_OK)
+        memcpy(start->grid, grid->of, sizeof start->grid);
 }
 
 static void take_saved_grid(starting *start)
@@ -117,11 +109,9 @@ static void settle_grid(starting *start)
         stn_error_record(start->error, STN_ERR_INPUT,
                          "no grid is given; use --grid %s, or --input with a file of arrays",
                          stn_show_extents((const int64_t[]){64, 64, 64}, sim->program.dims).text);
-    /* Below this, no count of points or bytes overflows. */
-    if ((double)grid[0] * (double)grid[1] * (double)grid[2] > 0x1p50)
-        stn_error_record(start->error, STN_ERR_INPUT,
-                         "the grid %s is too large for any machine's memory; use a smaller one",
-                         stn_show_extents(grid, sim->program.dims).text);
+    else
+        stn_grid_check(&(stn_extents){3, {grid[0], grid[1], grid[2]}}, sim->program.dims,
+                       start->error);
 }
 
 static void plan_results(starting *start)
@@ -153,11 +143,9 @@ static void place_rank(starting *start)
 
 stn_job stn_sim_job(const stn_sim *sim, const stn_program *program, const int64_t grid[3])
 {
-    const stn_extents *ranks = &sim->options.ranks;
     stn_job job = {.program = program, .schedule = sim->options.schedule, .ranks = sim->comm->size};
     memcpy(job.grid, grid, sizeof job.grid);
-    for (int axis = 0; axis < 3 && ranks->count > 0; axis++)
-        job.fixed[axis] = (int)stn_min(ranks->of[axis], INT32_MAX);
+    stn_ranks_fix(&sim->options.ranks, job.fixed);
     return job;
 }
 

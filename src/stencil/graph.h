@@ -9,6 +9,11 @@
 
 typedef enum { STN_PRECISION_F64, STN_PRECISION_F32 } stn_precision;
 
+static inline const char *stn_precision_name(stn_precision precision)
+{
+    return precision == STN_PRECISION_F32 ? "f32" : "f64";
+}
+
 static inline size_t stn_real_bytes(stn_precision precision)
 {
     return precision == STN_PRECISION_F32 ? sizeof(float) : sizeof(double);

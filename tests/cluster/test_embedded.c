@@ -99,7 +99,11 @@ static void test_planning_alone(void)
     CHECK_CONTAINS(json, "\"extents\": [32, 32, 32], \"device\": \"cpu\"");
     CHECK(!strstr(json, "\"rank\": 1"));
     /* A refused plan leaves the simulation as it was. */
+    CHECK_INT(stn_sim_set_option(sim, "backend", "cpu"), STN_OK);
     CHECK_INT(stn_sim_start(sim), STN_OK);
+    /* One that runs on the CPU may ask about a GPU. */
+    REQUIRE(stn_sim_get_plan(sim, "1", "h100", &json) == STN_OK);
+    CHECK_CONTAINS(json, "\"extents\": [32, 32, 32], \"device\": \"h100\"");
     stn_sim_destroy(sim);
 }
 

@@ -131,7 +131,7 @@ def test_emit(tool, launch):
     ("flags", "words"),
     [
         ("", "no grid is given"),
-        ("--grid 8x8", "3 dimensions"),
+        ("--grid 8x8", "has 3 axes"),
         ("--grid 8x8x0", "8x8x0"),
         ("--grid 9999999999x9999999999x9999999999", "too large"),
         ("--grid 8x8x8 --ranks 0", "--ranks '0'"),
@@ -142,7 +142,7 @@ def test_emit(tool, launch):
         ("--grid 8x8x8 --device h100 --backend cpu", "leave one out"),
         ("--grid 8x8x8 --network 3:0", "unknown network"),
         ("--grid 8x8x8 --precision f16", "f32"),
-        ("--grid 8x8x8 --threads 5000", "from 1 to"),
+        ("--grid 8x8x8 --threads 5000", "at most 1024"),
         ("--grid 8x8x8 --schedule blok=8", "block"),
     ],
 )

@@ -101,9 +101,47 @@ static void check_arguments(void)
     CHECK_REFUSED(sim, stn_sim_read_dataset(sim, NULL, "u", zero, one, 0, &value), "path is NULL");
     CHECK_REFUSED(sim, stn_sim_write_picture(sim, "f", &value, 0, 1, "", "", "", NULL, NULL),
                   "no values");
+    CHECK_REFUSED(sim, stn_sim_write_checkpoint(sim, world_rank ? "1.h5" : "0.h5"),
+                  "different paths");
+    CHECK_REFUSED(sim, stn_sim_set_option(sim, "param", "a=5,b=1"), "'b'");
+    CHECK_REFUSED(sim, stn_sim_set_option(sim, "param", "a=5,a=x"), "NAME=NUMBER");
+    stn_sim_request(sim, (stn_request)6);
     CHECK(stn_sim_write_checkpoint(sim, "missing/c.h5") == STN_ERR_IO);
-    CHECK_OK(sim, stn_sim_step(sim, 2));
-    CHECK(value_of(sim, "m") == 16);
+    /* None of that has left a mark. */
+    CHECK_OK(sim, stn_sim_step(sim, 200));
+    CHECK(value_of(sim, "m") == 1600);
+    stn_sim_destroy(sim);
+}
+
+/* A run, a plan and a choice of boxes read `grid` alike. */
+static void check_grids(void)
+{
+    static const char *const cases[][2] = {{"grid 8x8", "the program has 1 axis"},
+                                           {"grid 9000000000000000", "too large"}};
+    for (int kind = 0; kind < 2; kind++) {
+        const char *json;
+        int64_t offset[3], extents[3];
+        stn_sim *sim = describe(MPI_COMM_WORLD, program, cases[kind][0]);
+        CHECK_REFUSED(sim, stn_sim_get_plan(sim, NULL, NULL, &json), cases[kind][1]);
+        CHECK_REFUSED(sim, stn_sim_start(sim), cases[kind][1]);
+        stn_sim_destroy(sim);
+        sim = describe(MPI_COMM_WORLD, program, cases[kind][0]);
+        CHECK_REFUSED(sim, stn_sim_choose_box(sim, offset, extents), cases[kind][1]);
+        stn_sim_destroy(sim);
+    }
+}
+
+static void check_lone_number_of_ranks(void)
+{
+    static const char tall[] = "dims 2\nfield u\nu' = laplace(u, 2)\n";
+    int64_t offset[3], extents[3];
+    stn_sim *sim = start(MPI_COMM_WORLD, tall, "backend cpu grid 8x64 ranks 2");
+    CHECK_OK(sim, stn_sim_get_box(sim, offset, extents));
+    CHECK(extents[0] == 8 && extents[1] == 32);
+    stn_sim_destroy(sim);
+
+    sim = describe(MPI_COMM_WORLD, tall, "backend cpu grid 8x64 ranks 4");
+    CHECK_REFUSED(sim, stn_sim_start(sim), "mpirun -n 4");
     stn_sim_destroy(sim);
 }
 
@@ -153,6 +191,8 @@ int main(void)
     check_null_handle();
     check_order();
     check_arguments();
+    check_grids();
+    check_lone_number_of_ranks();
     check_disagreements();
     return harness_end();
 }
