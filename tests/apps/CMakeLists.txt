@@ -3,7 +3,7 @@ if(STN_CORE_ONLY)
 endif()
 include(../cli/pytest.cmake)
 
-stn_test(table SOURCES fuzz_table.c LIBRARIES stn_table)
+stn_test(table SOURCES ../fuzz/fuzz_table.c LIBRARIES stn_table)
 foreach(name IN ITEMS heat wave_physics wave_files wave_ranks)
   stn_pytest(test_${name}.py)
 endforeach()

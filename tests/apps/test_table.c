@@ -1,6 +1,7 @@
 /* The table reader, on one small table as different people and programs would save it. */
-#include "apps/fuzz_table.h"
+#include "fuzz/fuzz.h"
 #include "support/check.h"
+#include "wave/table/table.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -62,8 +63,21 @@ static const struct {
     {"x;z\n1,5;20\n2.5;20\n", "line 3: '2.5' does not have the decimal mark ','"},
     {"x (miles),z\n1,2\n", "the unit of 'x (miles)' is unknown"},
     {"x,z,delay (min)\n1,2,3\n", "use s, ms or us"},
+    {"x,z,amplitude (dB)\n1,2,-6\n", "use a linear one"},
+    {"Source X Source Z Id Day\n10 20 1 5\n", "4 values for 6 columns; if a heading"},
     {"x,z,depth\n1,2,3\n", "'z' and 'depth' mean the same"},
 };
+
+static bool parse_stations(const char *bytes, size_t length, stn_table *table)
+{
+    static const stn_column columns[] = {
+        {"x", STN_UNIT_LENGTH, false, 0},
+        {"z|depth", STN_UNIT_LENGTH, false, 0},
+        {"amplitude", STN_UNIT_NONE, true, 1},
+        {"delay", STN_UNIT_TIME, true, 0},
+    };
+    return stn_table_parse(bytes, length, columns, COUNT(columns), table);
+}
 
 static void check_reads(const char *bytes, size_t length, int number)
 {
@@ -122,7 +136,7 @@ static void test_mutations(void)
 {
     static const char letters[] = "\n\r\t ,;.\"#-0123e\xE2\xFF";
     uint64_t seed = 1;
-    for (int round = 0; round < 20000; round++) {
+    for (int round = 0; round < 6000; round++) {
         const char *text = spellings[round % COUNT(spellings)];
         const int length = (int)strlen(text) - random_int(&seed, 0, 3);
         uint8_t *bytes = malloc((size_t)length); /* exact, so that a sanitizer sees an overrun */

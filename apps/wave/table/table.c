@@ -26,6 +26,10 @@ static const struct {
     {"us", STN_UNIT_TIME, 1e-6},
 };
 
+static const char *const unit_hints[] = {[STN_UNIT_NONE] = "a linear one",
+                                         [STN_UNIT_LENGTH] = "m, km or ft",
+                                         [STN_UNIT_TIME] = "s, ms or us"};
+
 typedef struct reader {
     const stn_column *columns;
     int column_count, required;
@@ -84,9 +88,11 @@ static double match_heading(const char *heading, const stn_column *column)
     take_word(&heading, "source|src|shot|receiver|rec|group");
     if (!take_word(&heading, column->names))
         return 0;
-    if (take_word(&heading, "") || column->unit == STN_UNIT_NONE)
+    if (take_word(&heading, ""))
         return 1;
     take_word(&heading, "in");
+    if (column->unit == STN_UNIT_NONE)
+        return take_word(&heading, "db") ? NAN : 1;
     for (size_t at = 0; at < sizeof units / sizeof units[0]; at++) {
         const char *rest = heading;
         if (units[at].kind == column->unit && take_word(&rest, units[at].names) &&
@@ -122,9 +128,8 @@ static bool check_header(reader *self)
         if (first == ABSENT)
             continue;
         if (isnan(self->scale[column]))
-            return fail(
-                self, cells->line, "the unit of '%s' is unknown; use %s", cells->text[first],
-                self->columns[column].unit == STN_UNIT_TIME ? "s, ms or us" : "m, km or ft");
+            return fail(self, cells->line, "the unit of '%s' is unknown; use %s",
+                        cells->text[first], unit_hints[self->columns[column].unit]);
         for (int cell = first + 1; cell < cells->count; cell++)
             if (match_heading(cells->text[cell], &self->columns[column]) > 0)
                 return fail(self, cells->line, "'%s' and '%s' mean the same; keep one of them",
@@ -272,6 +277,24 @@ static bool read_value(reader *self, int column, double *value)
     return isfinite(*value) || fail(self, line, "'%s' is too large", text);
 }
 
+static bool check_row(reader *self)
+{
+    const stn_cells *cells = &self->cells;
+    const char separator = self->body.separator;
+    /* Between blanks, a heading of two words or an empty cell would shift the columns unseen. */
+    if (cells->count > self->width || (separator == ' ' && cells->count < self->width))
+        return fail(
+            self, cells->line, "there are %d values for %d columns%s", cells->count, self->width,
+            separator == ',' ? "; with decimal commas, separate the columns by semicolons"
+            : separator == ' '
+                ? "; if a heading or a cell has blanks or is empty, separate the columns by commas"
+                : "");
+    const char *label = cells->text[0];
+    if (take_word(&label, "total|sum") && take_word(&label, ""))
+        return fail(self, cells->line, "this is a row of totals; delete it");
+    return true;
+}
+
 static bool read_rows(reader *self)
 {
     stn_table *table = self->table;
@@ -282,15 +305,8 @@ static bool read_rows(reader *self)
     if (!table->rows)
         return fail(self, 0, "out of memory");
     for (stn_cursor cursor = self->body; stn_next_cells(&cursor, &self->cells);) {
-        if (self->cells.count > self->width)
-            return fail(self, self->cells.line, "there are %d values for %d columns%s",
-                        self->cells.count, self->width,
-                        cursor.separator == ','
-                            ? "; with decimal commas, separate the columns by semicolons"
-                            : "");
-        const char *label = self->cells.text[0];
-        if (take_word(&label, "total|sum") && take_word(&label, ""))
-            return fail(self, self->cells.line, "this is a row of totals; delete it");
+        if (!check_row(self))
+            return false;
         stn_table_row *row = &table->rows[table->row_count++];
         row->line = self->cells.line;
         for (int column = 0; column < self->column_count; column++)
