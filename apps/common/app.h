@@ -21,10 +21,10 @@ typedef struct stn_app_spec {
     const char *name;    /* "stencilon-heat" */
     const char *operand; /* what help calls the one argument that is no flag; NULL for none */
     const char *about, *example;
-    /* The program's own, or NULL. One with the name of a library option takes its place. */
+    /* The program's own, or NULL. One with the name of a flag of a run takes its place. */
     const stn_flag *flags;
-    const char *const *without; /* library options that do not apply, ending in NULL; or NULL */
-    bool offline;               /* no MPI, no simulation and none of the library's options */
+    const char *const *without; /* flags of a run that do not apply, ending in NULL; or NULL */
+    bool offline;               /* no MPI, no simulation and none of the flags of a run */
     /* Runs on every rank and gives the exit status. The library's options are already set. */
     int (*body)(stn_app *app);
 } stn_app_spec;
@@ -50,12 +50,8 @@ const char *stn_app_flag(const stn_app *app, const char *name);
 /* Value number `index` of a flag that may be repeated, or NULL. */
 const char *stn_app_flag_at(const stn_app *app, const char *name, int index);
 
-/* The next five give an exit status. Every rank calls them, and rank 0 prints any message. */
+/* The next three give an exit status. Every rank calls them, and rank 0 prints any message. */
 
-/* Sets a library option unless the user has. */
-int stn_app_default(stn_app *app, const char *key, const char *value);
-/* Reads a flag as a finite number, and leaves `value` alone if it was not given. */
-int stn_app_number(const stn_app *app, const char *name, double *value);
 /* For the status of a library call. */
 int stn_app_check(const stn_app *app, stn_status status);
 /* Gives STN_EXIT_USAGE. */
@@ -65,8 +61,7 @@ int stn_app_refuse(const stn_app *app, const char *format, ...)
  * done, and gives STN_EXIT_FAILED. */
 int stn_app_run(stn_app *app);
 
-/* Each prints a line on rank 0: to the standard output unless --quiet, and to the standard error.
- */
+/* A line from rank 0: on the standard output unless --quiet, and on the standard error. */
 void stn_app_say(const stn_app *app, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void stn_app_warn(const stn_app *app, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -1,8 +1,6 @@
 #include "common/flags.h"
 
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const stn_flag problem_flags[] = {
@@ -19,18 +17,19 @@ static const stn_flag result_flags[] = {
     {"output", "OUT.h5", "the final state"},
     {"report", "OUT.json", "times, schedules and reductions"},
     {"csv", "OUT.csv", "the scalars and reductions over time"},
-    {"csv-every", "N", "steps between its rows (default: a power of ten, for\nat most 1000)"},
+    {"csv-every", "N", "steps between rows (default: 10^n, for at most 1000 rows)"},
     {"picture", "OUT.png", "a slice of the final state, with a colour scale"},
     {"picture-field", "NAME", "the array to draw (default: the first field)"},
     {"picture-slice", "AXIS=N", "the plane to draw, such as y=40 (default: the middle z)"},
     {"snapshot", "OUT.vtkhdf", "a time series for ParaView"},
-    {"snapshot-every", "N", "steps between snapshots (likewise, for at most 100)"},
+    {"snapshot-every", "N", "steps between snapshots (default: 10^n, for at most 100)"},
     {"snapshot-fields", "A,B", "the arrays to keep (default: every field)"},
     {"snapshot-stride", "N|NxNxN", "keeps every N-th point"},
     {"snapshot-slice", "AXIS=N", "keeps one plane"},
     {"spacing", "DX[,DY,DZ]", "distance between points, in snapshots and pictures"},
     {"origin", "X[,Y,Z]", "the place of point 0, likewise"},
     {"time-step", "DT", "the time that a step stands for, likewise"},
+    {"quiet", NULL, "prints only warnings and errors"},
     {0},
 };
 
@@ -59,14 +58,14 @@ static const stn_flag speed_flags[] = {
     {0},
 };
 
+/* These are answered before any other is read. */
 static const stn_flag common_flags[] = {
-    {"quiet", NULL, "prints only warnings and errors"},
     {"help", NULL, "prints this"},
     {"version", NULL, "prints the release"},
     {0},
 };
 
-/* Each of these flags is the library's option of the same name. */
+/* The flags of a run. Each that takes a value is the library's option of the same name. */
 static const struct {
     const char *title;
     const stn_flag *flags;
@@ -105,8 +104,9 @@ static const stn_flag *find_option(const stn_app_spec *spec, const char *name, s
     return NULL;
 }
 
-/* Whether the words agree but for a short stretch: a slip of a letter or two. */
-static bool resembles(const char *word, size_t length, const char *name)
+/* How far `word` is from being the name: 1 or 2 for a slip of so many letters, 3 for an
+ * abbreviation, and 0 if they are unlike. */
+static size_t slip(const char *word, size_t length, const char *name)
 {
     const size_t other = strlen(name), shorter = length < other ? length : other;
     size_t head = 0, tail = 0;
@@ -114,19 +114,32 @@ static bool resembles(const char *word, size_t length, const char *name)
         head++;
     while (head + tail < shorter && word[length - 1 - tail] == name[other - 1 - tail])
         tail++;
-    return head + tail >= 2 && length - head - tail <= 2 && other - head - tail <= 2;
+    const size_t stretch = length + other - shorter - head - tail;
+    return head + tail < 2 ? 0 : stretch <= 2 ? stretch : head == length ? 3 : 0;
 }
 
+/* An abbreviation is refused too, since a later flag could make it ambiguous. */
 static int refuse_unknown(const stn_app *app, const char *name, size_t length)
 {
     const stn_app_spec *spec = app->spec;
+    const char *nearest = NULL;
+    size_t least = SIZE_MAX;
     for (int group = -1; group < GROUP_COUNT; group++) {
         const stn_flag *flag = group < 0 ? spec->flags : option_groups[group].flags;
-        for (; flag && flag->name; flag++)
-            if (resembles(name, length, flag->name) && (group < 0 || applies(spec, flag)))
-                return stn_app_refuse(app, "unknown flag --%.*s; did you mean --%s?", (int)length,
-                                      name, flag->name);
+        if (find_flag(flag, name, length))
+            return stn_app_refuse(app, "--%.*s does not apply here; see %s --help", (int)length,
+                                  name, spec->name);
+        for (; flag && flag->name; flag++) {
+            const size_t distance = slip(name, length, flag->name);
+            if (distance && distance < least && (group < 0 || applies(spec, flag))) {
+                least = distance;
+                nearest = flag->name;
+            }
+        }
     }
+    if (nearest)
+        return stn_app_refuse(app, "unknown flag --%.*s; did you mean --%s?", (int)length, name,
+                              nearest);
     return stn_app_refuse(app, "unknown flag --%.*s; see %s --help", (int)length, name, spec->name);
 }
 
@@ -145,14 +158,14 @@ static int read_flag(stn_app *app, int argc, char **argv, int *at)
     const char *value = name[length] ? name + length + 1 : NULL;
     if (!flag->value && value)
         return stn_app_refuse(app, "--%s takes no value", flag->name);
-    if (flag->value && !value) {
-        if (*at + 1 == argc || strncmp(argv[*at + 1], "--", 2) == 0)
-            return stn_app_refuse(app, "--%s needs a value: --%s %s", flag->name, flag->name,
-                                  flag->value);
+    if (flag->value && !value && *at + 1 < argc && strncmp(argv[*at + 1], "--", 2) != 0)
         value = argv[++*at];
-    }
+    if (flag->value && (!value || !*value))
+        return stn_app_refuse(app, "--%s needs a value: --%s %s", flag->name, flag->name,
+                              flag->value);
     app->given[app->given_count++] = (stn_given_flag){flag->name, value ? value : ""};
-    return option ? stn_app_check(app, stn_sim_set_option(app->sim, flag->name, value)) : 0;
+    return option && value ? stn_app_check(app, stn_sim_set_option(app->sim, flag->name, value))
+                           : STN_EXIT_DONE;
 }
 
 int stn_flags_read(stn_app *app, int argc, char **argv)
@@ -164,8 +177,7 @@ int stn_flags_read(stn_app *app, int argc, char **argv)
         const char *argument = argv[at];
         if (strncmp(argument, "--", 2) == 0) {
             status = read_flag(app, argc, argv, &at);
-            after_param = !status && !spec->offline &&
-                          strcmp(app->given[app->given_count - 1].name, "param") == 0;
+            after_param = !status && strcmp(app->given[app->given_count - 1].name, "param") == 0;
         } else if (after_param && strchr(argument, '=')) {
             app->given[app->given_count++] = (stn_given_flag){"param", argument};
             status = stn_app_check(app, stn_sim_set_option(app->sim, "param", argument));
@@ -230,24 +242,4 @@ const char *stn_app_flag(const stn_app *app, const char *name)
         if (strcmp(app->given[at].name, name) == 0)
             return app->given[at].value;
     return NULL;
-}
-
-int stn_app_default(stn_app *app, const char *key, const char *value)
-{
-    if (stn_app_flag(app, key))
-        return STN_EXIT_DONE;
-    return stn_app_check(app, stn_sim_set_option(app->sim, key, value));
-}
-
-int stn_app_number(const stn_app *app, const char *name, double *value)
-{
-    const char *text = stn_app_flag(app, name);
-    if (!text)
-        return STN_EXIT_DONE;
-    char *end;
-    const double number = strtod(text, &end); /* these programs stay in the C locale */
-    if (end == text || *end != '\0' || !isfinite(number))
-        return stn_app_refuse(app, "--%s: '%s' is not a number", name, text);
-    *value = number;
-    return STN_EXIT_DONE;
 }

@@ -1,2 +1,6 @@
-add_executable(stencilon-heat main.c problem.c program.c)
-target_link_libraries(stencilon-heat PRIVATE stn_app stencilon)
+# All but main(), so that a fuzzer can link it.
+add_library(stn_heat OBJECT problem.c program.c)
+target_link_libraries(stn_heat PUBLIC stn_app)
+
+add_executable(stencilon-heat main.c)
+target_link_libraries(stencilon-heat PRIVATE stn_heat stn_app stencilon)

@@ -2,7 +2,7 @@
 #ifndef STN_APPS_HEAT_H
 #define STN_APPS_HEAT_H
 
-#include "common/helpers.h"
+#include "common/app.h"
 
 typedef enum {
     STN_WALL_INSULATED,
@@ -26,10 +26,20 @@ typedef struct stn_heat_problem {
     stn_wall walls[3][2]; /* by axis: the low face, the high face */
 } stn_heat_problem;
 
+/* The app's own flags, and those of a run that do not apply to it. */
+extern const stn_flag stn_heat_flags[];
+extern const char *const stn_heat_without[];
+
 /* From the flags, and the datasets that the input or the checkpoint has. Gives an exit status. */
 int stn_heat_read_problem(stn_app *app, stn_heat_problem *problem);
 
-/* Release with free(). NULL if memory ran out. */
-char *stn_heat_program(const stn_heat_problem *problem);
+/* Gives the simulation its program and params. Gives an exit status. */
+int stn_heat_describe(stn_app *app, const stn_heat_problem *problem);
+
+/* The name of the param for a cell's size along an axis. */
+static inline const char *stn_heat_spacing_param(int axis)
+{
+    return axis == 0 ? "dx" : axis == 1 ? "dy" : "dz";
+}
 
 #endif

@@ -1,112 +1,19 @@
-/* stencilon-heat: its flags, the values of its params, and the time step. */
+/* stencilon-heat: the way through a run, and the time step. */
+#include "common/values.h"
 #include "heat/heat.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* At the limit itself, a checkerboard would never decay. */
 static const double default_share_of_limit = 0.9;
 
-static const stn_flag flags[] = {
-    {"input", "IN.h5",
-     "any of the datasets temperature, conductivity, capacity\n"
-     "and source, all of one shape, in 1, 2 or 3 dimensions"},
-    {"temperature", "T", "a uniform start, in K or degrees C"},
-    {"conductivity", "K", "uniform, in W/(m K) (default: 1)"},
-    {"capacity", "C", "density times specific heat, in J/(m^3 K) (default: 1)"},
-    {"source", "Q", "uniform heating, in W/m^3 (default: 0)"},
-    {"spacing", "DX[,DY,DZ]", "the size of a cell, in m (default: 1)"},
-    {"boundary", "[FACES=]KIND",
-     "FACES such as x- or y,z (default: all). KIND is insulated\n"
-     "(the default), periodic, fixed:T, flux:Q or convective:H,T.\n"
-     "May be repeated; a later one overrides an earlier one"},
-    {"time", "SECONDS", "the time to reach, instead of --steps"},
-    {"dt", "SECONDS", "the time step (default: 0.9 of the stable limit)"},
-    {0},
-};
-
-static const char *spacing_param(int axis)
-{
-    return axis == 0 ? "dx" : axis == 1 ? "dy" : "dz";
-}
-
-static bool param_given(const stn_app *app, const char *name)
-{
-    const size_t length = strlen(name);
-    const char *text;
-    for (int index = 0; (text = stn_app_flag_at(app, "param", index)); index++)
-        if (strncmp(text, name, length) == 0 && text[length] == '=')
-            return true;
-    return false;
-}
-
-/* A --param has the last word. A failure here shows when the simulation starts. */
-static void set_param(stn_app *app, const char *name, double value)
-{
-    if (!param_given(app, name))
-        stn_sim_set_value(app->sim, name, value);
-}
-
-/* A hot spot in a block of aluminium at room temperature. */
-static int describe_built_in(stn_app *app, int dims)
-{
-    set_param(app, "conductivity", 237);
-    set_param(app, "capacity", 2.42e6);
-    set_param(app, "ambient", 293.15);
-    set_param(app, "hot_spot", 100);
-    for (int axis = 0; axis < dims; axis++)
-        set_param(app, spacing_param(axis), 1e-3);
-    return stn_app_default(app, "grid", "128x128x128");
-}
-
-static int set_property(stn_app *app, const char *flag, const char *param)
-{
-    double value = 0;
-    const int status = stn_app_number(app, flag, &value);
-    if (!status && stn_app_flag(app, flag))
-        set_param(app, param, value);
-    return status;
-}
-
-static int set_params(stn_app *app, int dims)
-{
-    int status = set_property(app, "conductivity", "conductivity");
-    if (!status)
-        status = set_property(app, "capacity", "capacity");
-    if (!status)
-        status = set_property(app, "source", "source");
-    if (!status)
-        status = set_property(app, "temperature", "ambient");
-    if (stn_app_flag(app, "temperature"))
-        set_param(app, "hot_spot", 0);
-    if (status || !stn_app_flag(app, "spacing"))
-        return status;
-    double spacing[3];
-    status = stn_app_per_axis(app, "spacing", dims, spacing);
-    for (int axis = 0; axis < dims && !status; axis++) {
-        if (spacing[axis] <= 0)
-            return stn_app_refuse(app, "--spacing must be above 0, not %g", spacing[axis]);
-        set_param(app, spacing_param(axis), spacing[axis]);
-    }
-    return status;
-}
-
 static int start(stn_app *app, const stn_heat_problem *problem)
 {
-    char *text = stn_heat_program(problem);
-    int status = stn_app_agree_memory(app, text, "the program");
-    if (!status)
-        status = stn_app_check(app, stn_sim_set_program(app->sim, text, "heat"));
-    free(text);
-    if (!status && problem->built_in)
-        status = describe_built_in(app, problem->dims);
-    if (!status)
-        status = set_params(app, problem->dims);
-    if (!status && stn_app_flag(app, "input") && !problem->restarting)
-        status =
-            stn_app_check(app, stn_sim_set_option(app->sim, "input", stn_app_flag(app, "input")));
+    const char *input = stn_app_flag(app, "input");
+    int status = stn_heat_describe(app, problem);
+    if (!status && input)
+        status = stn_app_check(app, stn_sim_set_option(app->sim, "input", input));
     return status ? status : stn_app_check(app, stn_sim_start(app->sim));
 }
 
@@ -126,7 +33,7 @@ static int read_timing(stn_app *app, timing *asked)
 {
     int status = stn_app_positive(app, "time", &asked->end);
     if (!status)
-        status = stn_app_positive(app, "dt", &asked->dt);
+        status = stn_app_positive(app, "time-step", &asked->dt);
     if (status)
         return status;
     const bool counted = stn_app_flag(app, "steps");
@@ -142,12 +49,16 @@ static int read_timing(stn_app *app, timing *asked)
 static int find_limit(stn_app *app, double *limit)
 {
     const int status = stn_app_check(app, stn_sim_get_value(app->sim, "stable_dt", limit));
-    if (status || (*limit > 0 && isfinite(*limit)))
+    if (status)
         return status;
-    if (*limit > 0)
+    if (*limit < 0 || isnan(*limit) || !isfinite(value_of(app, "heat")))
+        return stn_app_refuse(app, "the conductivity must be 0 or more and the capacity above 0, "
+                                   "everywhere, and no value NaN or infinite; check the input");
+    if (isinf(*limit))
         return stn_app_refuse(app, "nothing conducts: the conductivity is 0 at every face");
-    return stn_app_refuse(app, "the conductivity must be 0 or more and the capacity above 0, "
-                               "everywhere; look for negative values, NaN and infinity");
+    if (!isnormal(*limit))
+        return stn_app_refuse(app, "no time step suits this spacing and material; check the units");
+    return STN_EXIT_DONE;
 }
 
 /* Sets the steps to reach, and shortens `dt` so that a whole number of them ends at `end`. */
@@ -177,18 +88,17 @@ static int choose_step(stn_app *app, bool restored, timing asked)
     int status = find_limit(app, &limit);
     if (status)
         return status;
-    /* The param is 0 unless a checkpoint or --param has set it. A restart keeps a step that
-     * --time once shortened, so that the same command goes on with the same bits. */
+    /* The param is 0 unless a checkpoint has set it. A restart keeps a step that --time once
+     * shortened, so that the same command goes on with the same bits. */
     double dt = value_of(app, "dt");
     if (asked.dt > 0 && !(restored && asked.end > 0 && dt <= asked.dt * (1 + 1e-9)))
         dt = asked.dt;
     if (dt == 0)
         dt = default_share_of_limit * limit;
-    if (dt < 0 || dt > limit * (1 + 1e-6))
-        return stn_app_refuse(app,
-                              "a time step of %g s is unstable here; give a --dt of at most %.6g, "
-                              "or none",
-                              dt, limit);
+    if (dt > limit * (1 + 1e-6))
+        return stn_app_refuse(
+            app, "a time step of %g s is unstable here; give a --time-step of at most %.6g", dt,
+            limit);
     if (asked.end > 0)
         status = aim_at(app, asked.end, restored, &dt);
     if (!status && dt != value_of(app, "dt"))
@@ -217,7 +127,7 @@ static int describe_body(stn_app *app, const stn_heat_problem *problem)
     stn_sim_get_grid(app->sim, grid);
     double spacing[3] = {0}, origin[3] = {0}, size[3] = {0};
     for (int axis = 0; axis < problem->dims; axis++) {
-        spacing[axis] = value_of(app, spacing_param(axis));
+        spacing[axis] = value_of(app, stn_heat_spacing_param(axis));
         origin[axis] = spacing[axis] / 2;
         size[axis] = spacing[axis] * (double)grid[axis];
     }
@@ -256,7 +166,6 @@ static int run(stn_app *app)
 
 int main(int argc, char **argv)
 {
-    static const char *const without[] = {"time-step", NULL};
     static const stn_app_spec spec = {
         .name = "stencilon-heat",
         .about =
@@ -265,8 +174,8 @@ int main(int argc, char **argv)
         .example =
             "mpirun -n 2 stencilon-heat --input part.h5 --spacing 0.001 --capacity 3.6e6 \\\n"
             "      --boundary x-=fixed:400 --time 60 --output hot.h5 --picture hot.png",
-        .flags = flags,
-        .without = without,
+        .flags = stn_heat_flags,
+        .without = stn_heat_without,
         .body = run,
     };
     return stn_app_main(&spec, argc, argv);

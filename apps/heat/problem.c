@@ -1,8 +1,29 @@
-/* Which problem the user has asked for: its arrays and its walls. */
+/* Which problem the user has asked for: the flags, its arrays and its walls. */
+#include "common/values.h"
 #include "heat/heat.h"
 
 #include <string.h>
 #include <unistd.h>
+
+const stn_flag stn_heat_flags[] = {
+    {"input", "IN.h5",
+     "any of the datasets temperature, conductivity, capacity\n"
+     "and source, all of one shape, in 1, 2 or 3 dimensions"},
+    {"temperature", "T", "a uniform start, in K or degrees C"},
+    {"conductivity", "K", "uniform, in W/(m K) (default: 1)"},
+    {"capacity", "C", "density times specific heat, in J/(m^3 K) (default: 1)"},
+    {"source", "Q", "uniform heating, in W/m^3 (default: 0)"},
+    {"spacing", "DX[,DY,DZ]", "the size of a cell, in m (default: 1)"},
+    {"boundary", "[FACES=]KIND",
+     "FACES such as x- or y,z (default: all). KIND is insulated\n"
+     "(the default), periodic, fixed:T, flux:Q or convective:H,T.\n"
+     "May be repeated; a later one overrides an earlier one"},
+    {"time", "SECONDS", "the time to reach, instead of --steps"},
+    {"time-step", "SECONDS", "default: 0.9 of the stable limit"},
+    {0},
+};
+
+const char *const stn_heat_without[] = {"param", "nonfinite", NULL};
 
 static const struct {
     const char *name;
@@ -105,14 +126,18 @@ static int find_arrays(stn_app *app, const char *path, stn_heat_problem *problem
     if (!temperature_array && !stn_app_flag(app, "temperature"))
         return stn_app_refuse(
             app, "%s has no dataset 'temperature'; add one, or give --temperature", path);
+    if (!problem->conductivity_array && !problem->restarting && !stn_app_flag(app, "conductivity"))
+        stn_app_warn(
+            app, "%s has no dataset 'conductivity', so it is 1; add one, or give --conductivity",
+            path);
     return STN_EXIT_DONE;
 }
 
+/* Whether a missing one is a mistake is for the library to say. */
 static bool has_checkpoint(const stn_app *app)
 {
-    const char *path = stn_app_flag(app, "restart"), *saved = stn_app_flag(app, "checkpoint");
-    /* A checkpoint that this run is yet to write may be missing. */
-    int has = path && (!saved || strcmp(path, saved) != 0 || access(path, F_OK) == 0);
+    const char *path = stn_app_flag(app, "restart");
+    int has = path && access(path, F_OK) == 0;
     MPI_Bcast(&has, 1, MPI_INT, 0, MPI_COMM_WORLD);
     return has;
 }

@@ -1,9 +1,8 @@
-/* The stencil program of a heat problem. It has only the terms that the problem needs, so a uniform
- * body runs as the plain 7-point stencil. */
+/* The stencil program of a heat problem, and its params. It has only the terms that the problem
+ * needs, so a uniform body runs as the plain 7-point stencil. */
+#include "common/program.h"
+#include "common/values.h"
 #include "heat/heat.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 static const char *const ahead[3][3] = {{"1"}, {"1,0", "0,1"}, {"1,0,0", "0,1,0", "0,0,1"}};
 static const char *const behind[3][3] = {{"-1"}, {"-1,0", "0,-1"}, {"-1,0,0", "0,-1,0", "0,0,-1"}};
@@ -110,20 +109,17 @@ static void write_reductions(FILE *out, int dims)
     fputs("min coldest = temperature\nmax hottest = temperature\n", out);
     fprintf(out, "sum heat = capacity * temperature * (%s)\n", volume[dims - 1]);
     fputs("# Gershgorin's bound on the step; -1 for an impossible material.\n"
-          "let possible = conductivity >= 0 && conductivity < 1e18 && capacity > 0\n"
+          "let possible = conductivity >= 0 && conductivity < 1e18 && capacity > 0"
+          " && abs(source) < 1e30\n"
           "min stable_dt = possible ? capacity / (",
           out);
     write_sum(out, "tie", dims);
     fputs(") : -1\n", out);
 }
 
-char *stn_heat_program(const stn_heat_problem *problem)
+static void write_program(FILE *out, const void *context)
 {
-    char *text = NULL;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
-    if (!out)
-        return NULL;
+    const stn_heat_problem *problem = context;
     write_declarations(out, problem);
     for (int axis = 0; axis < problem->dims; axis++)
         write_ghosts(out, problem->walls[axis], (char)('x' + axis));
@@ -131,9 +127,55 @@ char *stn_heat_program(const stn_heat_problem *problem)
         write_conduction(out, problem, axis);
     write_update(out, problem);
     write_reductions(out, problem->dims);
-    const bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+}
+
+/* Here and below, a param that cannot be set makes the start fail. */
+static int describe_built_in(stn_app *app, int dims)
+{
+    /* A hot spot in a block of aluminium at room temperature. */
+    stn_sim_set_value(app->sim, "conductivity", 237);
+    stn_sim_set_value(app->sim, "capacity", 2.42e6);
+    stn_sim_set_value(app->sim, "ambient", 293.15);
+    stn_sim_set_value(app->sim, "hot_spot", 100);
+    for (int axis = 0; axis < dims; axis++)
+        stn_sim_set_value(app->sim, stn_heat_spacing_param(axis), 1e-3);
+    return stn_app_default(app, "grid", "128x128x128");
+}
+
+/* Only those that a flag gives, so that a restart keeps the others. */
+static int set_params(stn_app *app, int dims)
+{
+    static const struct {
+        const char *flag, *param;
+        int (*read)(const stn_app *app, const char *name, double *value);
+    } properties[] = {
+        {"conductivity", "conductivity", stn_app_positive},
+        {"capacity", "capacity", stn_app_positive},
+        {"source", "source", stn_app_number},
+        {"temperature", "ambient", stn_app_number},
+    };
+    for (size_t at = 0; at < sizeof properties / sizeof properties[0]; at++) {
+        double value = 0;
+        const int status = properties[at].read(app, properties[at].flag, &value);
+        if (status)
+            return status;
+        if (stn_app_flag(app, properties[at].flag))
+            stn_sim_set_value(app->sim, properties[at].param, value);
+    }
+    if (stn_app_flag(app, "temperature"))
+        stn_sim_set_value(app->sim, "hot_spot", 0);
+
+    double spacing[3] = {0};
+    const int status = stn_app_spacing(app, dims, spacing);
+    for (int axis = 0; axis < dims && !status && stn_app_flag(app, "spacing"); axis++)
+        stn_sim_set_value(app->sim, stn_heat_spacing_param(axis), spacing[axis]);
+    return status;
+}
+
+int stn_heat_describe(stn_app *app, const stn_heat_problem *problem)
+{
+    int status = stn_app_write_program(app, "heat", write_program, problem);
+    if (!status && problem->built_in)
+        status = describe_built_in(app, problem->dims);
+    return status ? status : set_params(app, problem->dims);
 }

@@ -4,6 +4,7 @@
 #include "sim/sim.h"
 #include "tool/bench_cases.h"
 #include "tool/commands.h"
+#include "tool/finish.h"
 #include "tune/plan_report.h"
 
 #include <math.h>
@@ -46,10 +47,15 @@ static bool is_among(const char *name, const char *const *names)
     return *names != NULL;
 }
 
+static bool is_roofline(const stn_bench_case *c)
+{
+    return !c->headline && !c->in_suite;
+}
+
 /* A failure here comes back from the start. */
 static void describe(const bench *b, const stn_bench_case *c, stn_sim *sim)
 {
-    static const char *const own[] = {"cases", "once", "json", "quiet", NULL};
+    static const char *const own[] = {"cases", "once", "json", NULL};
     static const char *const of_a_case[] = {"grid",  "steps",    "precision",
                                             "ranks", "schedule", NULL};
     stn_sim_set_program(sim, c->text, c->name);
@@ -57,8 +63,7 @@ static void describe(const bench *b, const stn_bench_case *c, stn_sim *sim)
     stn_sim_set_option(sim, "precision", c->precision);
     for (int n = 0; n < b->app->given_count; n++) {
         const stn_given_flag *flag = &b->app->given[n];
-        if (!is_among(flag->name, own) &&
-            (c->headline || c->in_suite || !is_among(flag->name, of_a_case)))
+        if (!is_among(flag->name, own) && !(is_roofline(c) && is_among(flag->name, of_a_case)))
             stn_sim_set_option(sim, flag->name, flag->value);
     }
 }
@@ -71,7 +76,7 @@ static void read_plan(stn_sim *sim, timing *t)
         t->bytes += (plan->recipe.stages[n].read_count + plan->recipe.stages[n].write_count) *
                     (double)stn_real_bytes(plan->program->precision);
     t->dims = plan->program->dims;
-    t->fused = stn_engine_plan(sim->engine)->time_block > 1;
+    t->fused = plan->time_block > 1;
     MPI_Bcast(&t->fused, sizeof t->fused, MPI_BYTE, 0, MPI_COMM_WORLD);
     stn_plan_summary(plan, &t->schedule);
     if (plan->target.backend == STN_BACKEND_CPU)
@@ -119,7 +124,6 @@ static stn_status take_steps(stn_sim *sim, int64_t usual_steps, timing *t)
 static int time_case(bench *b, const stn_bench_case *c, bool single, timing *t)
 {
     stn_app own = *b->app;
-    bool is_roofline = !c->headline && !c->in_suite;
     /* The app's own simulation never starts, but it is the one that hears of signals. */
     int stopped = (atomic_load(&b->app->sim->requests) & STN_REQUEST_STOP) != 0;
     MPI_Allreduce(MPI_IN_PLACE, &stopped, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
@@ -134,7 +138,7 @@ static int time_case(bench *b, const stn_bench_case *c, bool single, timing *t)
         describe(b, c, own.sim);
         if (single)
             stn_sim_set_option(own.sim, "schedule", "time_block=1");
-        status = take_steps(own.sim, is_roofline ? ROOFLINE_STEPS : USUAL_STEPS, t);
+        status = take_steps(own.sim, is_roofline(c) ? ROOFLINE_STEPS : USUAL_STEPS, t);
     }
     if (status == STN_OK && b->wants_json && !single)
         status = read_diagonal(own.sim, t);
@@ -228,18 +232,12 @@ static int run_case(bench *b, const stn_bench_case *c)
 
 static int finish(bench *b)
 {
-    if (!b->wants_json) {
-        printf("\nSpeeds are in million points a second.\n");
-        return STN_EXIT_DONE;
+    if (b->wants_json) {
+        stn_json_end_array(&b->json);
+        stn_json_end_object(&b->json);
     }
-    stn_json_end_array(&b->json);
-    stn_json_end_object(&b->json);
-    if (b->text.failed) {
-        stn_app_warn(b->app, "out of memory");
-        return STN_EXIT_FAILED;
-    }
-    puts(stn_text_get(&b->text));
-    return STN_EXIT_DONE;
+    stn_text_add(&b->text, b->wants_json ? "\n" : "\nSpeeds are in million points a second.\n");
+    return stn_tool_finish(b->app, &b->text, &(stn_error){0});
 }
 
 static int run(stn_app *app)
@@ -260,6 +258,7 @@ static int run(stn_app *app)
     if (!status && app->rank == 0)
         status = finish(&b);
     stn_text_free(&b.text);
+    MPI_Bcast(&status, 1, MPI_INT, 0, MPI_COMM_WORLD);
     return status;
 }
 
@@ -269,18 +268,31 @@ int stn_command_bench(int argc, char **argv)
         {"cases", "A,B", "programs of stencils/suite; or headline (the default), suite, all"},
         {"once", NULL, "times only the chosen schedule: no roofline, no single steps"},
         {"json", NULL, "prints JSON, with each result's values along the grid's diagonal"},
-        {NULL, NULL, NULL}};
-    static const char *const without[] = {"param",           "input",
-                                          "nonfinite",       "output",
-                                          "report",          "csv",
-                                          "csv-every",       "picture",
-                                          "picture-field",   "picture-slice",
-                                          "snapshot",        "snapshot-every",
-                                          "snapshot-fields", "snapshot-stride",
-                                          "snapshot-slice",  "spacing",
-                                          "origin",          "time-step",
-                                          "checkpoint",      "checkpoint-every",
-                                          "restart",         NULL};
+        {0},
+    };
+    static const char *const without[] = {"param",
+                                          "input",
+                                          "nonfinite",
+                                          "output",
+                                          "report",
+                                          "csv",
+                                          "csv-every",
+                                          "picture",
+                                          "picture-field",
+                                          "picture-slice",
+                                          "snapshot",
+                                          "snapshot-every",
+                                          "snapshot-fields",
+                                          "snapshot-stride",
+                                          "snapshot-slice",
+                                          "spacing",
+                                          "origin",
+                                          "time-step",
+                                          "checkpoint",
+                                          "checkpoint-every",
+                                          "restart",
+                                          "quiet",
+                                          NULL};
     static const stn_app_spec spec = {
         .name = "stencilon bench",
         .about =

@@ -1,10 +1,12 @@
 /* stencilon devices: the GPUs that the model knows or, under a launcher, where each rank runs. */
 #include "base/memory.h"
 #include "cluster/place.h"
+#include "common/values.h"
 #include "tool/commands.h"
-#include "tool/foresee.h"
+#include "tool/finish.h"
 #include "tune/plan_report.h"
 
+#include <sched.h>
 #include <stdio.h>
 
 static void add_table(stn_text *text)
@@ -88,6 +90,21 @@ static void on_warning(void *app, const char *message)
     stn_app_warn(app, "%s", message);
 }
 
+static int print_map(const stn_app *app, const stn_place_request *request)
+{
+    stn_comm *comm;
+    stn_place place = {0};
+    stn_error error = {0};
+    stn_text map = {0};
+    if (stn_mpi_open(MPI_COMM_WORLD, &comm, &error) == STN_OK &&
+        stn_place_rank(comm, request, &place, &error) == STN_OK)
+        add_map(comm, &place, &map, &error);
+    const int status = stn_tool_finish(app, &map, &error);
+    stn_place_free(&place);
+    stn_mpi_close(comm);
+    return status;
+}
+
 static int show_map(stn_app *app)
 {
     stn_place_request request = {.backend = stn_app_flag(app, "backend"),
@@ -95,25 +112,12 @@ static int show_map(stn_app *app)
                                  .network = stn_app_flag(app, "network"),
                                  .bind = stn_app_flag(app, "bind"),
                                  .listener = {on_warning, app}};
-    const char *text = stn_app_flag(app, "threads");
-    int64_t threads = 0;
-    if (text && (!stn_parse_int(text, &threads) || threads < 1 || threads > INT32_MAX))
-        threads = -1;
-    request.threads = (int)threads;
-
     int provided;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &app->rank);
-    stn_comm *comm;
-    stn_place place = {0};
-    stn_error error = {0};
-    stn_text map = {0};
-    if (stn_mpi_open(MPI_COMM_WORLD, &comm, &error) == STN_OK &&
-        stn_place_rank(comm, &request, &place, &error) == STN_OK)
-        add_map(comm, &place, &map, &error);
-    const int status = stn_tool_finish(app, &map, &error);
-    stn_place_free(&place);
-    stn_mpi_close(comm);
+    int status = stn_app_whole(app, "threads", 1, CPU_SETSIZE, &request.threads);
+    if (!status)
+        status = print_map(app, &request);
     MPI_Finalize();
     return status;
 }
@@ -142,7 +146,7 @@ int stn_command_devices(int argc, char **argv)
         {"threads", "N", "likewise"},
         {"bind", "auto|off", "likewise"},
         {"transport", "auto|direct|staged", "likewise"},
-        {"network", "auto|measure", "likewise"},
+        {"network", "KIND", "likewise"},
         {0},
     };
     static const stn_app_spec spec = {

@@ -1,19 +1,19 @@
 #include "tool/foresee.h"
 
 #include "base/memory.h"
+#include "tool/finish.h"
 
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
-static stn_status read_options(const stn_app *app, stn_options *options, stn_error *error)
+/* These flags mean what they do for a run. */
+static void read_options(const stn_app *app, stn_options *options, stn_error *error)
 {
     static const char *const keys[] = {"grid",    "precision", "backend",   "model", "schedule",
                                        "threads", "network",   "transport", "shares"};
-    for (int n = 0; n < STN_COUNT(keys) && error->status == STN_OK; n++)
-        if (stn_app_flag(app, keys[n]))
-            stn_options_set(options, keys[n], stn_app_flag(app, keys[n]), false, error);
-    return error->status;
+    for (int at = 0; at < app->given_count && error->status == STN_OK; at++)
+        for (int n = 0; n < STN_COUNT(keys); n++)
+            if (strcmp(app->given[at].name, keys[n]) == 0)
+                stn_options_set(options, keys[n], app->given[at].value, false, error);
 }
 
 int stn_tool_foresee(const stn_app *app, stn_forecast_writer write)
@@ -39,16 +39,4 @@ int stn_tool_foresee(const stn_app *app, stn_forecast_writer write)
     stn_program_free(&program);
     stn_options_free(&options);
     return stn_tool_finish(app, &text, &error);
-}
-
-int stn_tool_finish(const stn_app *app, stn_text *text, stn_error *error)
-{
-    stn_text_status(text, error);
-    if (error->status == STN_OK && (fputs(stn_text_get(text), stdout) < 0 || fflush(stdout) != 0))
-        (void)stn_fail(error, STN_ERR_IO, "cannot write the output: %s", strerror(errno));
-    stn_text_free(text);
-    if (error->status == STN_OK)
-        return STN_EXIT_DONE;
-    stn_app_refuse(app, "%s", error->message);
-    return error->status == STN_ERR_INPUT ? STN_EXIT_USAGE : STN_EXIT_FAILED;
 }

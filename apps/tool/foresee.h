@@ -1,4 +1,4 @@
-/* What the commands that need no MPI or GPU share. */
+/* What `plan` and `emit` share. */
 #ifndef STN_APPS_TOOL_FORESEE_H
 #define STN_APPS_TOOL_FORESEE_H
 
@@ -18,7 +18,7 @@
     {"threads", "N", "CPU threads of each rank (default: its share of this machine)"},             \
     {"ranks", "N|PXxPYxPZ", "how many ranks, or how many along each axis (default: 1)"},           \
     {"ranks-per-node", "N", "default: one node for up to 32 ranks, and 8 a node beyond"},          \
-    {"network", "NAME|US:GBS", "node, nvlink, infiniband, ethernet, or latency:bandwidth"},        \
+    {"network", "KIND", "node, nvlink, infiniband, ethernet, or MICROSECONDS:GB_A_SECOND"},        \
     {"transport", "direct|staged", "whether MPI takes device buffers (default: staged)"},          \
     {"shares", "even|speed", "speed gives faster devices larger boxes (default: even)"}
 /* clang-format on */
@@ -29,8 +29,5 @@ typedef stn_status (*stn_forecast_writer)(const stn_app *app, const stn_forecast
 /* Plans the job that the operand and those flags describe, and prints what `write` makes of it.
  * Gives the exit status. */
 int stn_tool_foresee(const stn_app *app, stn_forecast_writer write);
-
-/* Prints `text`, or the error if there is one, and gives the exit status. Frees `text`. */
-int stn_tool_finish(const stn_app *app, stn_text *text, stn_error *error);
 
 #endif

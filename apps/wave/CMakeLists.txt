@@ -9,7 +9,11 @@ if(STN_segyio_INCLUDE_DIR AND STN_segyio_LIBRARY)
 else()
   list(APPEND sources segy/absent.c)
 endif()
-add_executable(stencilon-wave ${sources})
-target_include_directories(stencilon-wave SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
-target_link_libraries(stencilon-wave PRIVATE stn_app stn_table stencilon stn_segyio
-                      ${HDF5_C_LIBRARIES})
+# All but main(), likewise.
+list(FILTER sources EXCLUDE REGEX "/main\\.c$")
+add_library(stn_wave OBJECT ${sources})
+target_include_directories(stn_wave SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
+target_link_libraries(stn_wave PUBLIC stn_app stn_table stn_segyio ${HDF5_C_LIBRARIES})
+
+add_executable(stencilon-wave main.c)
+target_link_libraries(stencilon-wave PRIVATE stn_wave stn_app stencilon)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,55 +24,114 @@ stn_format stn_file_format(const char *path)
     return STN_FORMAT_UNKNOWN;
 }
 
-stn_draft stn_draft_of(const char *path)
+stn_draft stn_draft_of(const char *target)
 {
     stn_draft draft;
-    snprintf(draft.path, sizeof draft.path, "%s.%ld.part", path, (long)getpid());
+    if (!realpath(target, draft.target))
+        snprintf(draft.target, sizeof draft.target, "%s", target);
+    snprintf(draft.path, sizeof draft.path, "%s.partial", draft.target);
+    unlink(draft.path);
     return draft;
 }
 
-void stn_draft_finish(const stn_draft *draft, const char *path, bool whole, stn_fault *fault)
+void stn_draft_finish(const stn_draft *draft, bool whole, stn_fault *fault)
 {
-    if (whole && rename(draft->path, path) == 0)
+    if (whole && rename(draft->path, draft->target) == 0)
         return;
-    stn_fault_record(fault, STN_EXIT_FAILED, "cannot write %s: %s", path, strerror(errno));
-    remove(draft->path);
+    stn_fault_record(fault, STN_EXIT_FAILED, "cannot write %s: %s", draft->target, strerror(errno));
+    unlink(draft->path);
+}
+
+/* A plain file, or else a name in a folder. The inode is 0 for what is neither. */
+typedef struct identity {
+    struct stat found;
+    const char *name; /* "" for a file that exists */
+} identity;
+
+static identity identify(const char *path)
+{
+    identity file = {.name = ""};
+    if (stat(path, &file.found) == 0)
+        return S_ISREG(file.found.st_mode) ? file : (identity){.name = ""};
+    const char *slash = strrchr(path, '/');
+    char folder[PATH_MAX];
+    file.name = slash ? slash + 1 : path;
+    snprintf(folder, sizeof folder, "%.*s.", (int)(file.name - path), path);
+    return stat(folder, &file.found) == 0 ? file : (identity){.name = ""};
 }
 
 static bool same_file(const char *one, const char *other)
 {
-    struct stat a, b;
-    return strcmp(one, other) == 0 || (stat(one, &a) == 0 && stat(other, &b) == 0 &&
-                                       a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+    const identity a = identify(one), b = identify(other);
+    return a.found.st_ino && a.found.st_ino == b.found.st_ino && a.found.st_dev == b.found.st_dev &&
+           strcmp(a.name, b.name) == 0;
 }
 
-static void check_result(const stn_app *app, const char *flag, const char *path, stn_fault *fault)
+/* The library compares the files of its own options, but knows nothing of the app's. */
+enum { READ = 1, WRITTEN = 2, OWN = 4 };
+
+static int role_of(const char *flag)
 {
-    static const char *const others[] = {"input", "output", "checkpoint", "restart", "picture"};
-    for (size_t at = 0; at < sizeof others / sizeof others[0]; at++) {
-        const char *other = stn_app_flag(app, others[at]);
-        if (other && strcmp(flag, others[at]) != 0 && same_file(path, other))
-            stn_fault_record(fault, STN_EXIT_USAGE, "--%s and --%s both name %s; change one", flag,
-                             others[at], path);
-    }
+    static const struct {
+        const char *flag;
+        int role;
+    } files[] = {
+        {"input", OWN | READ},   {"sources", OWN | READ},   {"receivers", OWN | READ},
+        {"wavelet", OWN | READ}, {"gather", OWN | WRITTEN}, {"picture", OWN | WRITTEN},
+        {"restart", READ},       {"device", READ},          {"output", WRITTEN},
+        {"checkpoint", WRITTEN}, {"snapshot", WRITTEN},     {"report", WRITTEN},
+        {"csv", WRITTEN},
+    };
+    for (size_t at = 0; at < sizeof files / sizeof files[0]; at++)
+        if (strcmp(files[at].flag, flag) == 0)
+            return files[at].role;
+    return 0;
+}
+
+static void check_apart(const stn_given_flag *one, const stn_given_flag *other, stn_fault *fault)
+{
+    const int first = role_of(one->name), second = role_of(other->name), either = first | second;
+    if (first && second && (either & OWN) && (either & WRITTEN) &&
+        strcmp(one->name, other->name) != 0 && same_file(one->value, other->value))
+        stn_fault_record(fault, STN_EXIT_USAGE,
+                         "--%s and --%s are the same file, %s; give each its own", one->name,
+                         other->name, other->value);
+}
+
+static void check_writable(const stn_app *app, const stn_given_flag *flag, stn_fault *fault)
+{
     struct stat found;
-    if (stat(path, &found) == 0 && !S_ISREG(found.st_mode))
-        stn_fault_record(fault, STN_EXIT_USAGE, "--%s %s is not a plain file", flag, path);
-    const stn_draft draft = stn_draft_of(path);
+    if (stat(flag->value, &found) == 0 && !S_ISREG(found.st_mode)) {
+        stn_fault_record(fault, STN_EXIT_USAGE, "--%s %s is not a plain file; name one", flag->name,
+                         flag->value);
+        return;
+    }
+    const stn_draft draft = stn_draft_of(flag->value);
+    const bool drawn =
+        strcmp(flag->name, "picture") == 0 || stn_file_format(flag->value) == STN_FORMAT_PNG;
     FILE *file = fopen(draft.path, "wx");
     if (!file) {
-        stn_fault_record(fault, STN_EXIT_USAGE, "cannot write --%s %s: %s", flag, path,
+        stn_fault_record(fault, STN_EXIT_USAGE, "cannot write --%s %s: %s", flag->name, flag->value,
                          strerror(errno));
         return;
     }
     fclose(file);
-    remove(draft.path);
+    /* Only a try tells whether the library was built to draw. */
+    if (drawn && stn_sim_write_picture(app->sim, draft.path, &(double){0}, 1, 1, "", "", "", NULL,
+                                       NULL) != STN_OK)
+        stn_fault_record(fault, STN_EXIT_USAGE, "--%s: %s", flag->name, stn_sim_message(app->sim));
+    unlink(draft.path);
 }
 
-int stn_file_check_result(const stn_app *app, const char *flag, const char *path)
+int stn_file_check_flags(const stn_app *app)
 {
     stn_fault fault = {0};
-    if (app->rank == 0)
-        check_result(app, flag, path, &fault);
+    for (int at = 0; app->rank == 0 && at < app->given_count; at++) {
+        const stn_given_flag *flag = &app->given[at];
+        for (int earlier = 0; role_of(flag->name) && earlier < at; earlier++)
+            check_apart(&app->given[earlier], flag, &fault);
+        if (role_of(flag->name) == (OWN | WRITTEN))
+            check_writable(app, flag, &fault);
+    }
     return stn_app_agree(app, &fault);
 }

@@ -2,7 +2,7 @@
 #ifndef STN_APPS_WAVE_FILES_H
 #define STN_APPS_WAVE_FILES_H
 
-#include "common/helpers.h"
+#include "common/fault.h"
 
 #include <limits.h>
 
@@ -11,17 +11,18 @@ typedef enum { STN_FORMAT_UNKNOWN, STN_FORMAT_HDF5, STN_FORMAT_SEGY, STN_FORMAT_
 /* By the extension. */
 stn_format stn_file_format(const char *path);
 
-/* Collective; gives an exit status. Refuses a path that rank 0 cannot write, or that another flag
- * names too. */
-int stn_file_check_result(const stn_app *app, const char *flag, const char *path);
+/* Collective; gives an exit status. Refuses a --gather or a --picture that rank 0 cannot write, and
+ * any result that would replace a file that another flag names. */
+int stn_file_check_flags(const stn_app *app);
 
-/* A file beside `path`, to write first. */
 typedef struct stn_draft {
-    char path[PATH_MAX + 32];
+    char target[PATH_MAX];                   /* with links followed */
+    char path[PATH_MAX + sizeof ".partial"]; /* beside it, to write first */
 } stn_draft;
 
-stn_draft stn_draft_of(const char *path);
-/* Moves the draft to `path` if it is `whole`; otherwise removes it and records the fault. */
-void stn_draft_finish(const stn_draft *draft, const char *path, bool whole, stn_fault *fault);
+/* Removes any draft that a killed run left. */
+stn_draft stn_draft_of(const char *target);
+/* Moves the draft to its target if it is `whole`; otherwise removes it and records the fault. */
+void stn_draft_finish(const stn_draft *draft, bool whole, stn_fault *fault);
 
 #endif

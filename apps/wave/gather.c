@@ -13,8 +13,7 @@ static int check_file(const stn_app *app, const stn_shot *shot, const char *path
     stn_fault fault = {0};
     if (format == STN_FORMAT_SEGY)
         stn_segy_check_gather(shot, &fault);
-    const int status = stn_app_agree(app, &fault);
-    return status ? status : stn_file_check_result(app, "gather", path);
+    return stn_app_agree(app, &fault);
 }
 
 int stn_gather_prepare(const stn_app *app, const stn_shot *shot, double **traces)
@@ -51,7 +50,7 @@ static void write_file(const stn_app *app, const stn_shot *shot, const double *t
     const bool whole = format == STN_FORMAT_SEGY
                            ? stn_segy_write_gather(draft.path, shot, traces)
                            : stn_gather_write_hdf5(draft.path, shot, traces, real_bytes == 4);
-    stn_draft_finish(&draft, path, whole, fault);
+    stn_draft_finish(&draft, whole, fault);
 }
 
 int stn_gather_write(const stn_app *app, const stn_shot *shot, double *traces)

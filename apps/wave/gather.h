@@ -6,11 +6,12 @@
 
 /* These are collective, and give an exit status. `traces` is one trace after another, on rank 0. */
 
-/* Before the run: refuses files that could not be written, and allocates. Release with free(). */
+/* Before the run: refuses a format that could not hold the gather, and allocates. Release with
+ * free(). */
 int stn_gather_prepare(const stn_app *app, const stn_shot *shot, double **traces);
 int stn_gather_write(const stn_app *app, const stn_shot *shot, double *traces);
 
-/* The writers are local. They give whether the file is whole; if not, errno says why. */
+/* Local. Gives whether the file is whole; if not, errno says why. */
 bool stn_gather_write_hdf5(const char *path, const stn_shot *shot, const double *traces, bool f32);
 
 /* traces.c */

@@ -9,7 +9,7 @@
 
 static int describe_grid(stn_app *app, const stn_shot *shot)
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     const int64_t *extents = shot->grid.extents;
     char text[72];
     snprintf(text, sizeof text, "%" PRId64 "x%" PRId64, extents[0], extents[1]);
@@ -33,12 +33,14 @@ static int describe_grid(stn_app *app, const stn_shot *shot)
     if (!status)
         status = stn_app_check(
             app, stn_sim_set_option(app->sim, "precision", precision ? precision : "f32"));
+    if (!status && stn_app_flag(app, "snapshot"))
+        status = stn_app_default(app, "snapshot-fields", "pressure");
     return status;
 }
 
 static void locate(const stn_shot *shot, const stn_station *station, double cells[3])
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     cells[2] = 0;
     for (int axis = 0; axis < model->dims; axis++)
         cells[axis] = (station->position[axis] - model->origin[axis]) / model->spacing[axis] +
@@ -85,10 +87,10 @@ static int64_t model_index(const stn_shot *shot, int axis, int64_t grid_index)
     return index < 0 ? 0 : index > last ? last : index;
 }
 
-static stn_slab model_under(const stn_shot *shot, const stn_slab *slab)
+static stn_wave_slab model_under(const stn_shot *shot, const stn_wave_slab *slab)
 {
-    stn_slab under = {{0}, {0}};
-    for (int axis = 0; axis < 3 && stn_slab_points(slab); axis++) {
+    stn_wave_slab under = {{0}, {0}};
+    for (int axis = 0; axis < 3 && stn_wave_slab_points(slab); axis++) {
         const int64_t last = slab->offset[axis] + slab->extents[axis] - 1;
         under.offset[axis] = model_index(shot, axis, slab->offset[axis]);
         under.extents[axis] = model_index(shot, axis, last) - under.offset[axis] + 1;
@@ -113,10 +115,10 @@ static int64_t larger(int64_t a, int64_t b)
 }
 
 /* The Courant number, which is below 1, plus the depth into the sponge. */
-static void make_medium(const stn_shot *shot, const stn_slab *slab, const double *velocities,
+static void make_medium(const stn_shot *shot, const stn_wave_slab *slab, const double *velocities,
                         double *medium)
 {
-    const stn_slab under = model_under(shot, slab);
+    const stn_wave_slab under = model_under(shot, slab);
     const double to_courant = shot->timing.dt / shot->grid.finest;
     const int64_t *first = slab->offset;
     for (int64_t k = first[2]; k < first[2] + slab->extents[2]; k++)
@@ -136,17 +138,18 @@ static void make_medium(const stn_shot *shot, const stn_slab *slab, const double
 static int load_medium(stn_app *app, const stn_shot *shot)
 {
     const int dims = shot->model.dims;
-    stn_slab box;
+    stn_wave_slab box;
     stn_sim_get_box(app->sim, box.offset, box.extents);
-    const stn_slab largest = stn_slab_at(&box, dims, 0);
-    const size_t points = (size_t)stn_slab_points(&largest);
-    int64_t count = stn_slab_count(&box, dims);
+    const stn_wave_slab largest = stn_wave_slab_at(&box, dims, 0);
+    const size_t points = (size_t)stn_wave_slab_points(&largest);
+    int64_t count = stn_wave_slab_count(&box, dims);
     MPI_Allreduce(MPI_IN_PLACE, &count, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
 
     double *velocities = calloc(2 * points + 1, sizeof *velocities);
     int status = stn_app_agree_memory(app, velocities, "the model");
     for (int64_t index = 0; index < count && velocities && !status; index++) {
-        const stn_slab slab = stn_slab_at(&box, dims, index), under = model_under(shot, &slab);
+        const stn_wave_slab slab = stn_wave_slab_at(&box, dims, index),
+                            under = model_under(shot, &slab);
         double *medium = velocities + points;
         status = stn_model_read(app, &shot->model, &under, velocities);
         if (status)
@@ -177,11 +180,7 @@ static int start(stn_app *app, stn_shot *shot)
 
 int stn_wave_launch(stn_app *app, stn_shot *shot)
 {
-    char *text = stn_wave_program(shot);
-    int status = stn_app_agree_memory(app, text, "the program");
-    if (!status)
-        status = stn_app_check(app, stn_sim_set_program(app->sim, text, "wave"));
-    free(text);
+    int status = stn_wave_write_program(app, shot);
     if (!status)
         status = describe_grid(app, shot);
     if (!status)

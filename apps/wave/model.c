@@ -11,26 +11,28 @@
 static const char default_layers[] = "1500,400:2000,900:2600,1500:3200";
 /* Nothing in the Earth or the air is this slow, so the file is in km/s. */
 static const double least_top_velocity = 20;
+/* In cells, and in metres: within these, positions are good to a thousandth of a cell. */
+static const double farthest_origin = 1e12, widest_spacing = 1e12;
 
-static int64_t slab_thickness(const stn_slab *box, int dims)
+static int64_t slab_thickness(const stn_wave_slab *box, int dims)
 {
     const int64_t sheet = box->extents[dims - 1] * (dims == 3 ? box->extents[0] : 1);
     return sheet > 0 && sheet < STN_SLAB_POINTS ? STN_SLAB_POINTS / sheet : 1;
 }
 
-int64_t stn_slab_count(const stn_slab *box, int dims)
+int64_t stn_wave_slab_count(const stn_wave_slab *box, int dims)
 {
     const int64_t thickness = slab_thickness(box, dims);
-    return stn_slab_points(box) && thickness ? (box->extents[dims - 2] - 1) / thickness + 1 : 0;
+    return stn_wave_slab_points(box) ? (box->extents[dims - 2] - 1) / thickness + 1 : 0;
 }
 
-stn_slab stn_slab_at(const stn_slab *box, int dims, int64_t index)
+stn_wave_slab stn_wave_slab_at(const stn_wave_slab *box, int dims, int64_t index)
 {
-    if (index >= stn_slab_count(box, dims))
-        return (stn_slab){{0}, {0}};
+    if (index >= stn_wave_slab_count(box, dims))
+        return (stn_wave_slab){{0}, {0}};
     const int64_t thickness = slab_thickness(box, dims);
     const int64_t left = box->extents[dims - 2] - index * thickness;
-    stn_slab slab = *box;
+    stn_wave_slab slab = *box;
     slab.offset[dims - 2] += index * thickness;
     slab.extents[dims - 2] = left < thickness ? left : thickness;
     return slab;
@@ -46,7 +48,7 @@ static uint64_t add_to_checksum(uint64_t checksum, uint64_t index, double value)
 }
 
 /* "V,DEPTH:V,DEPTH:V" */
-static bool parse_layers(const char *text, stn_model *model)
+static bool parse_layers(const char *text, stn_wave_model *model)
 {
     model->tops[0] = -INFINITY;
     for (int at = 0; at < STN_MAX_LAYERS; at++) {
@@ -63,7 +65,7 @@ static bool parse_layers(const char *text, stn_model *model)
     return false;
 }
 
-static int open_layers(const stn_app *app, stn_model *model)
+static int open_layers(const stn_app *app, stn_wave_model *model)
 {
     const char *text = stn_app_flag(app, "velocity");
     if (!parse_layers(text ? text : default_layers, model))
@@ -73,12 +75,15 @@ static int open_layers(const stn_app *app, stn_model *model)
                               text);
     if (stn_app_flag(app, "dataset") || stn_app_flag(app, "velocity-scale"))
         return stn_app_refuse(app, "--dataset and --velocity-scale apply only to an --input");
-    if (!model->dims)
-        model->dims = 2, model->extents[0] = 401, model->extents[1] = 201;
+    if (!model->dims) {
+        model->dims = 2;
+        model->extents[0] = 401;
+        model->extents[1] = 201;
+    }
     return STN_EXIT_DONE;
 }
 
-static int open_hdf5(const stn_app *app, stn_model *model)
+static int open_hdf5(const stn_app *app, stn_wave_model *model)
 {
     const char *chosen = stn_app_flag(app, "dataset");
     const char *names[] = {chosen ? chosen : "velocity", chosen ? NULL : "vp", NULL};
@@ -101,7 +106,7 @@ static int open_hdf5(const stn_app *app, stn_model *model)
     return STN_EXIT_DONE;
 }
 
-static int open_file(const stn_app *app, stn_model *model)
+static int open_file(const stn_app *app, stn_wave_model *model)
 {
     if (stn_app_flag(app, "velocity"))
         return stn_app_refuse(app, "give --input or --velocity, not both");
@@ -109,6 +114,8 @@ static int open_file(const stn_app *app, stn_model *model)
     if (status)
         return status;
     if (stn_file_format(model->path) == STN_FORMAT_SEGY) {
+        if (stn_app_flag(app, "dataset"))
+            return stn_app_refuse(app, "--dataset applies only to an HDF5 file; leave it out");
         stn_fault fault = {0};
         stn_segy_open_model(model, &fault);
         status = stn_app_agree(app, &fault);
@@ -121,29 +128,57 @@ static int open_file(const stn_app *app, stn_model *model)
     return status;
 }
 
-int stn_model_open(const stn_app *app, stn_model *model)
+static int check_shape(const stn_app *app, const stn_wave_model *model)
 {
-    *model = (stn_model){.extents = {1, 1, 1},
-                         .spacing = {10, 10, 10},
-                         .scale = 1,
-                         .path = stn_app_flag(app, "input")};
+    bool usable = model->dims >= 2;
+    for (int axis = 0; axis < model->dims; axis++)
+        usable =
+            usable && model->extents[axis] >= 2 && model->extents[axis] <= STN_MAX_MODEL_EXTENT;
+    if (!usable)
+        return stn_app_refuse(app, "the model must have 2 or 3 axes, each of 2 to %d points",
+                              STN_MAX_MODEL_EXTENT);
+    return STN_EXIT_DONE;
+}
+
+static int place_model(const stn_app *app, stn_wave_model *model)
+{
+    int status = stn_app_spacing(app, model->dims, model->spacing);
+    if (!status)
+        status = stn_app_per_axis(app, "origin", model->dims, model->origin);
+    if (status)
+        return status;
+    for (int axis = 0; axis < model->dims; axis++)
+        if (fabs(model->origin[axis]) > farthest_origin * model->spacing[axis] ||
+            model->spacing[axis] > widest_spacing)
+            return stn_app_refuse(app,
+                                  "a --spacing of %g m with an --origin of %g m cannot place the "
+                                  "model's points; check the units",
+                                  model->spacing[axis], model->origin[axis]);
+    const int down = model->dims - 1;
+    const double bottom = model->origin[down] + stn_model_span(model, down);
+    if (stn_app_flag(app, "velocity") && model->tops[model->layer_count - 1] > bottom)
+        stn_app_warn(app,
+                     "the layer from %g m down is not used, since the model ends at %g m; see "
+                     "--grid and --spacing",
+                     model->tops[model->layer_count - 1], bottom);
+    return STN_EXIT_DONE;
+}
+
+int stn_model_open(const stn_app *app, stn_wave_model *model)
+{
+    *model = (stn_wave_model){.extents = {1, 1, 1},
+                              .spacing = {10, 10, 10},
+                              .scale = 1,
+                              .path = stn_app_flag(app, "input")};
     int status = stn_app_grid(app, &model->dims, model->extents);
     if (!status)
         status = model->path ? open_file(app, model) : open_layers(app, model);
-    if (status)
-        return status;
-    if (model->dims < 2 || model->extents[0] < 2 || model->extents[1] < 2 ||
-        model->extents[model->dims - 1] < 2)
-        return stn_app_refuse(app, "the model must have 2 or 3 axes, each of at least 2 points");
-    if ((double)model->extents[0] * (double)model->extents[1] * (double)model->extents[2] > 1e15)
-        return stn_app_refuse(app, "the model has over 1e15 points; give a smaller --grid");
-    status = stn_app_per_axis(app, "spacing", model->dims, model->spacing);
-    if (!status && fmin(model->spacing[0], fmin(model->spacing[1], model->spacing[2])) <= 0)
-        return stn_app_refuse(app, "--spacing must be above 0");
-    return status ? status : stn_app_per_axis(app, "origin", model->dims, model->origin);
+    if (!status)
+        status = check_shape(app, model);
+    return status ? status : place_model(app, model);
 }
 
-static double layer_velocity(const stn_model *model, int64_t row)
+static double layer_velocity(const stn_wave_model *model, int64_t row)
 {
     const int down = model->dims - 1;
     /* A point on an interface belongs to the layer below, whatever the rounding. */
@@ -154,10 +189,10 @@ static double layer_velocity(const stn_model *model, int64_t row)
     return model->velocities[layer];
 }
 
-static void fill_layers(const stn_model *model, const stn_slab *box, double *values)
+static void fill_layers(const stn_wave_model *model, const stn_wave_slab *box, double *values)
 {
     const int down = model->dims - 1;
-    const int64_t rows = box->extents[down], width = rows ? stn_slab_points(box) / rows : 0;
+    const int64_t rows = box->extents[down], width = rows ? stn_wave_slab_points(box) / rows : 0;
     for (int64_t row = 0; row < rows; row++) {
         const double velocity = layer_velocity(model, box->offset[down] + row);
         for (int64_t at = 0; at < width; at++)
@@ -165,7 +200,8 @@ static void fill_layers(const stn_model *model, const stn_slab *box, double *val
     }
 }
 
-int stn_model_read(const stn_app *app, const stn_model *model, const stn_slab *box, double *values)
+int stn_model_read(const stn_app *app, const stn_wave_model *model, const stn_wave_slab *box,
+                   double *values)
 {
     int status = STN_EXIT_DONE;
     if (model->segy) {
@@ -179,12 +215,12 @@ int stn_model_read(const stn_app *app, const stn_model *model, const stn_slab *b
     } else {
         fill_layers(model, box, values);
     }
-    for (int64_t at = stn_slab_points(box); !status && model->scale != 1 && at-- > 0;)
+    for (int64_t at = stn_wave_slab_points(box); !status && model->scale != 1 && at-- > 0;)
         values[at] *= model->scale;
     return status;
 }
 
-static void survey_slab(stn_model *model, const stn_slab *slab, const double *values,
+static void survey_slab(stn_wave_model *model, const stn_wave_slab *slab, const double *values,
                         stn_fault *fault)
 {
     const int64_t *first = slab->offset, *whole = model->extents;
@@ -205,17 +241,17 @@ static void survey_slab(stn_model *model, const stn_slab *slab, const double *va
 }
 
 /* The ranks take the slabs in turn. */
-static int survey_box(const stn_app *app, stn_model *model, const stn_slab *box)
+static int survey_box(const stn_app *app, stn_wave_model *model, const stn_wave_slab *box)
 {
     int ranks;
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-    const stn_slab largest = stn_slab_at(box, model->dims, app->rank);
-    double *values = calloc((size_t)stn_slab_points(&largest) + 1, sizeof *values);
+    const stn_wave_slab largest = stn_wave_slab_at(box, model->dims, app->rank);
+    double *values = calloc((size_t)stn_wave_slab_points(&largest) + 1, sizeof *values);
     stn_fault fault = {0};
     int status = stn_app_agree_memory(app, values, "the model");
-    const int64_t count = stn_slab_count(box, model->dims);
+    const int64_t count = stn_wave_slab_count(box, model->dims);
     for (int64_t first = 0; first < count && values && !status; first += ranks) {
-        const stn_slab slab = stn_slab_at(box, model->dims, first + app->rank);
+        const stn_wave_slab slab = stn_wave_slab_at(box, model->dims, first + app->rank);
         status = stn_model_read(app, model, &slab, values);
         if (!status)
             survey_slab(model, &slab, values, &fault);
@@ -224,9 +260,9 @@ static int survey_box(const stn_app *app, stn_model *model, const stn_slab *box)
     return status ? status : stn_app_agree(app, &fault);
 }
 
-int stn_model_survey(const stn_app *app, stn_model *model)
+int stn_model_survey(const stn_app *app, stn_wave_model *model)
 {
-    stn_slab box = {{0}, {1, 1, 1}};
+    stn_wave_slab box = {{0}, {1, 1, 1}};
     /* One column tells all about layers. */
     for (int axis = model->path ? 0 : model->dims - 1; axis < model->dims; axis++)
         box.extents[axis] = model->extents[axis];
@@ -245,7 +281,7 @@ int stn_model_survey(const stn_app *app, stn_model *model)
     return STN_EXIT_DONE;
 }
 
-void stn_model_close(stn_model *model)
+void stn_model_close(stn_wave_model *model)
 {
     stn_segy_close_model(model->segy);
     model->segy = NULL;

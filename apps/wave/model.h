@@ -2,13 +2,14 @@
 #ifndef STN_APPS_WAVE_MODEL_H
 #define STN_APPS_WAVE_MODEL_H
 
-#include "common/helpers.h"
+#include "common/fault.h"
+#include "common/values.h"
 
-enum { STN_MAX_LAYERS = 256 };
+enum { STN_MAX_LAYERS = 256, STN_MAX_MODEL_EXTENT = 1000 * 1000 };
 
 typedef struct stn_segy_model stn_segy_model;
 
-typedef struct stn_model {
+typedef struct stn_wave_model {
     int dims;
     int64_t extents[3];
     double spacing[3], origin[3];
@@ -23,19 +24,19 @@ typedef struct stn_model {
     /* Set by stn_model_survey. */
     double slowest, fastest;
     uint64_t checksum;
-} stn_model;
+} stn_wave_model;
 
 /* In metres, from the first point to the last. */
-static inline double stn_model_span(const stn_model *model, int axis)
+static inline double stn_model_span(const stn_wave_model *model, int axis)
 {
     return (double)(model->extents[axis] - 1) * model->spacing[axis];
 }
 
-typedef struct stn_slab {
+typedef struct stn_wave_slab {
     int64_t offset[3], extents[3];
-} stn_slab;
+} stn_wave_slab;
 
-static inline int64_t stn_slab_points(const stn_slab *slab)
+static inline int64_t stn_wave_slab_points(const stn_wave_slab *slab)
 {
     return slab->extents[0] * slab->extents[1] * slab->extents[2];
 }
@@ -43,17 +44,18 @@ static inline int64_t stn_slab_points(const stn_slab *slab)
 /* Slabs keep whole traces together, and so are cut across the last horizontal axis. Gives how many
  * `box` has; each has at most STN_SLAB_POINTS, or is one point thick. */
 enum { STN_SLAB_POINTS = 1 << 22 };
-int64_t stn_slab_count(const stn_slab *box, int dims);
+int64_t stn_wave_slab_count(const stn_wave_slab *box, int dims);
 /* Empty for an index beyond the count. Slab 0 is the largest. */
-stn_slab stn_slab_at(const stn_slab *box, int dims, int64_t index);
+stn_wave_slab stn_wave_slab_at(const stn_wave_slab *box, int dims, int64_t index);
 
 /* These are collective, and give an exit status. */
-int stn_model_open(const stn_app *app, stn_model *model);
+int stn_model_open(const stn_app *app, stn_wave_model *model);
 /* Checks every value, and finds the range and the checksum. */
-int stn_model_survey(const stn_app *app, stn_model *model);
+int stn_model_survey(const stn_app *app, stn_wave_model *model);
 /* In m/s, with x contiguous. Each rank names a box of its own, which may be empty. */
-int stn_model_read(const stn_app *app, const stn_model *model, const stn_slab *box, double *values);
+int stn_model_read(const stn_app *app, const stn_wave_model *model, const stn_wave_slab *box,
+                   double *values);
 
-void stn_model_close(stn_model *model);
+void stn_model_close(stn_wave_model *model);
 
 #endif

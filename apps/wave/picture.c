@@ -1,6 +1,4 @@
-/* Pictures as a seismologist reads them: time or depth downwards, and clipped to show weak events.
- */
-#include "wave/files.h"
+/* Pictures as a seismologist reads them: time or depth downwards, clipped to show weak events. */
 #include "wave/gather.h"
 
 #include <inttypes.h>
@@ -96,7 +94,7 @@ typedef struct plane {
 
 static int choose_plane(const stn_app *app, const stn_shot *shot, plane *chosen)
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     const char *text = stn_app_flag(app, "picture-slice");
     *chosen = (plane){2, 0};
     if (model->dims == 2)
@@ -120,19 +118,19 @@ static int choose_plane(const stn_app *app, const stn_shot *shot, plane *chosen)
 
 int stn_wave_check_picture(const stn_app *app, const stn_shot *shot)
 {
-    const char *path = stn_app_flag(app, "picture");
+    if (stn_app_flag(app, "picture-slice") && !stn_app_flag(app, "picture"))
+        return stn_app_refuse(app, "--picture-slice needs --picture PATH");
     plane chosen;
-    const int status = choose_plane(app, shot, &chosen);
-    return status || !path ? status : stn_file_check_result(app, "picture", path);
+    return choose_plane(app, shot, &chosen);
 }
 
 /* Sets all but the values and the title, and gives the plane's box in the grid. */
-static stn_slab frame_plane(const stn_shot *shot, plane chosen, drawing *picture)
+static stn_wave_slab frame_plane(const stn_shot *shot, plane chosen, drawing *picture)
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     const char *labels[3] = {"x (m)", model->dims == 3 ? "y (m)" : "depth (m)", "depth (m)"};
     const int shown[2] = {chosen.axis == 0 ? 1 : 0, chosen.axis == 2 ? 1 : 2};
-    stn_slab box = {{0}, {1, 1, 1}};
+    stn_wave_slab box = {{0}, {1, 1, 1}};
     box.offset[chosen.axis] = chosen.index + shot->grid.corner[chosen.axis];
     for (int side = 0; side < 2; side++) {
         const int axis = shown[side];
@@ -159,12 +157,12 @@ int stn_wave_draw_picture(const stn_app *app, const stn_shot *shot)
     snprintf(title, sizeof title, "pressure at %.4g s",
              (double)shot->timing.steps * shot->timing.dt);
     drawing picture = {.title = title};
-    stn_slab box = frame_plane(shot, chosen, &picture);
+    stn_wave_slab box = frame_plane(shot, chosen, &picture);
     if (app->rank == 0)
-        picture.values = calloc((size_t)stn_slab_points(&box), sizeof *picture.values);
+        picture.values = calloc((size_t)stn_wave_slab_points(&box), sizeof *picture.values);
     /* The plane of a free surface stays 0. */
     if (!picture.values || box.offset[chosen.axis] < 0)
-        box = (stn_slab){{0}, {0}};
+        box = (stn_wave_slab){{0}, {0}};
     const int status =
         stn_app_check(app, stn_sim_read_array(app->sim, "pressure", box.offset, box.extents,
                                               STN_TYPE_DOUBLE, picture.values));

@@ -1,10 +1,9 @@
 /* The stencil program of a shot. Lengths are in cells of the finest spacing. */
+#include "common/program.h"
 #include "wave/shot.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 /* A wave that crosses the layer head-on and comes back is left with exp(-loss) of its amplitude. */
 static const double sponge_loss = 6.5, pml_loss = 14;
@@ -110,13 +109,9 @@ static void write_sponge_update(FILE *out, const stn_shot *shot)
             sponge_correction * 2 * growth);
 }
 
-char *stn_wave_program(const stn_shot *shot)
+static void write_program(FILE *out, const void *context)
 {
-    char *text = NULL;
-    size_t length;
-    FILE *out = open_memstream(&text, &length);
-    if (!out)
-        return NULL;
+    const stn_shot *shot = context;
     write_declarations(out, shot);
     if (shot->grid.pml)
         write_pml_laplacian(out, shot);
@@ -127,9 +122,9 @@ char *stn_wave_program(const stn_shot *shot)
     else
         fputs("pressure' = 2*pressure - previous + courant^2 * curvature\n", out);
     fputs("previous' = pressure\ntime' = time + dt\nmax peak = abs(pressure)\n", out);
-    const bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+}
+
+int stn_wave_write_program(stn_app *app, const stn_shot *shot)
+{
+    return stn_app_write_program(app, "wave", write_program, shot);
 }

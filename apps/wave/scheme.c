@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const double default_share_of_limit = 0.9;
 static const double sponge_wavelengths = 2.5;
@@ -39,50 +38,40 @@ static double round_step(double dt)
     return floor(dt * power) / power;
 }
 
-/* Sets `second` if the flag's value is the second of the two. */
-static int read_choice(const stn_app *app, const char *flag, const char *one, const char *other,
-                       bool *second)
-{
-    const char *text = stn_app_flag(app, flag);
-    if (!text)
-        return STN_EXIT_DONE;
-    *second = strcmp(text, other) == 0;
-    if (*second || strcmp(text, one) == 0)
-        return STN_EXIT_DONE;
-    return stn_app_refuse(app, "--%s is %s or %s, not '%s'", flag, one, other, text);
-}
-
 int stn_wave_choose_step(const stn_app *app, stn_shot *shot)
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     stn_wave_timing *timing = &shot->timing;
-    double order = 8, inverse_squares = 0;
-    int status = stn_app_number(app, "order", &order);
+    int order = 8;
+    int status = stn_app_whole(app, "order", 2, 16, &order);
     if (status)
         return status;
-    if (order < 2 || order > 16 || fmod(order, 2) != 0)
-        return stn_app_refuse(app, "--order must be even, from 2 to 16, not %g", order);
-    shot->grid.order = (int)order;
+    if (order % 2)
+        return stn_app_refuse(app, "--order must be even, not %d", order);
+    shot->grid.order = order;
 
+    double inverse_squares = 0;
     for (int axis = 0; axis < model->dims; axis++)
         inverse_squares += pow(model->spacing[axis], -2);
-    timing->limit = 2 / (model->fastest * sqrt(d2_response((int)order, M_PI) * inverse_squares));
+    timing->limit = 2 / (model->fastest * sqrt(d2_response(order, M_PI) * inverse_squares));
     timing->dt = round_step(default_share_of_limit * timing->limit);
     if (!isnormal(timing->dt))
         return stn_app_refuse(app, "no time step suits this spacing and velocity; check the units");
-    status = stn_app_positive(app, "dt", &timing->dt);
+    status = stn_app_positive(app, "time-step", &timing->dt);
     if (!status && timing->dt > timing->limit)
-        return stn_app_refuse(app,
-                              "--dt %g is unstable: at %g m/s the CFL limit is %.4g s. Give a "
-                              "shorter step, or none",
-                              timing->dt, model->fastest, timing->limit);
+        return stn_app_refuse(
+            app,
+            "--time-step %g is unstable: at %g m/s the CFL limit is %.4g s. Give a "
+            "shorter step, or none",
+            timing->dt, model->fastest, timing->limit);
     timing->exact = true;
-    return status ? status : read_choice(app, "time-dispersion", "keep", "remove", &timing->exact);
+    return status ? status
+                  : stn_app_either(app, "time-dispersion", "keep", "remove", &timing->exact);
 }
 
 static void warn_of_dispersion(const stn_app *app, const stn_shot *shot)
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     const double wavelength = model->slowest / shot->wavelet.high;
     const double needed = points_needed_in_a_wavelength(shot->grid.order);
     double coarsest = 0;
@@ -102,7 +91,7 @@ static void warn_of_dispersion(const stn_app *app, const stn_shot *shot)
  * quarter of the way in. */
 static bool grazes(const stn_shot *shot, const double *from, const double *to, double thickness)
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     for (int axis = 0; axis < model->dims; axis++) {
         const int one = (axis + 1) % 3, other = (axis + 2) % 3;
         const double along = hypot(to[one] - from[one], to[other] - from[other]);
@@ -128,8 +117,8 @@ static bool survey_grazes(const stn_shot *shot, double thickness)
 /* A PML is cheap enough to take unasked only in 2D. */
 static int choose_absorber(const stn_app *app, stn_shot *shot, double sponge_cells)
 {
-    if (stn_app_flag(app, "absorber") || stn_app_flag(app, "absorb"))
-        return read_choice(app, "absorber", "sponge", "pml", &shot->grid.pml);
+    if (stn_app_flag(app, "absorber") || stn_app_flag(app, "absorber-cells"))
+        return stn_app_either(app, "absorber", "sponge", "pml", &shot->grid.pml);
     if (!survey_grazes(shot, sponge_cells * shot->grid.finest))
         return STN_EXIT_DONE;
     shot->grid.pml = shot->model.dims == 2;
@@ -144,6 +133,12 @@ static int choose_layer(const stn_app *app, stn_shot *shot)
 {
     stn_wave_grid *grid = &shot->grid;
     const double wavelength = shot->model.fastest / shot->wavelet.dominant / grid->finest;
+    if (wavelength < 2)
+        return stn_app_refuse(
+            app,
+            "at %g m/s and %.3g Hz a wavelength spans %.2g cells, too few to hold a wave; "
+            "check that the units are m/s, Hz and m",
+            shot->model.fastest, shot->wavelet.dominant, wavelength);
     double cells = fmax(ceil(sponge_wavelengths * wavelength), MIN_SPONGE_CELLS);
     int status = choose_absorber(app, shot, cells);
     if (grid->pml) {
@@ -151,21 +146,18 @@ static int choose_layer(const stn_app *app, stn_shot *shot)
         for (int axis = 0; axis < shot->model.dims; axis++)
             cells = fmax(cells, floor(PML_CELLS * shot->model.spacing[axis] / grid->finest));
     }
-    if (!status)
-        status = stn_app_number(app, "absorb", &cells);
     if (status)
         return status;
-    if (cells > MAX_LAYER_CELLS && !stn_app_flag(app, "absorb"))
-        return stn_app_refuse(app,
-                              "a wavelength spans %.3g cells, too many for the absorbing layer; "
-                              "check the units, or give --absorber pml",
-                              wavelength);
-    if (cells < 0 || cells > MAX_LAYER_CELLS || cells != floor(cells))
-        return stn_app_refuse(app, "--absorb must be a whole number of cells, from 0 to %d",
-                              MAX_LAYER_CELLS);
-    grid->layer = (int64_t)cells;
+    if (cells > MAX_LAYER_CELLS && !stn_app_flag(app, "absorber-cells"))
+        return stn_app_refuse(
+            app,
+            "a wavelength spans %.3g cells, and the absorbing layer would need %.3g; "
+            "check the units, or give --absorber pml or --absorber-cells",
+            wavelength, cells);
+    grid->layer = (int)fmin(cells, MAX_LAYER_CELLS);
+    status = stn_app_whole(app, "absorber-cells", 0, MAX_LAYER_CELLS, &grid->layer);
     grid->pml = grid->pml && grid->layer > 0;
-    return STN_EXIT_DONE;
+    return status;
 }
 
 static void warn_of_silence(const stn_app *app, const stn_shot *shot, const stn_stations *stations,
@@ -184,7 +176,7 @@ static void warn_of_silence(const stn_app *app, const stn_shot *shot, const stn_
 
 int stn_wave_choose_grid(const stn_app *app, stn_shot *shot)
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     stn_wave_grid *grid = &shot->grid;
     grid->free_surface = stn_app_flag(app, "free-surface");
     grid->finest = INFINITY;
@@ -212,7 +204,7 @@ int stn_wave_choose_grid(const stn_app *app, stn_shot *shot)
 /* About the time that a wave takes from corner to corner. */
 static double default_duration(const stn_shot *shot)
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     double diagonal = 0;
     for (int axis = 0; axis < model->dims; axis++)
         diagonal = hypot(diagonal, stn_model_span(model, axis));
@@ -221,7 +213,8 @@ static double default_duration(const stn_shot *shot)
 
 int stn_wave_choose_record(const stn_app *app, stn_shot *shot)
 {
-    const double slack = 1e-6, most = 2e9;
+    const double slack = 1e-6; /* of a step or a sample, for rounding */
+    const double most = 2e9;   /* a trace is sent with an int for its length */
     stn_wave_timing *timing = &shot->timing;
     const char *steps = stn_app_flag(app, "steps"); /* the library has checked it */
     if (steps && stn_app_flag(app, "time"))
@@ -241,6 +234,12 @@ int stn_wave_choose_record(const stn_app *app, stn_shot *shot)
                               "--sample-interval %g s cannot record a wavelet of %.3g Hz; it is in "
                               "seconds, as in 0.002",
                               timing->interval, shot->wavelet.dominant);
+    const double onset = shot->wavelet.delay + shot->wavelet.start;
+    if (stn_app_flag(app, "time") && onset > duration)
+        stn_app_warn(app,
+                     "the wavelet comes at %g s, after the record has ended; --delay and --time "
+                     "are in seconds",
+                     onset);
     timing->steps = (int64_t)ceil(duration / timing->dt - slack);
     timing->samples = (int64_t)(duration / timing->interval + slack) + 1;
     return STN_EXIT_DONE;

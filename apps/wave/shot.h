@@ -33,7 +33,7 @@ typedef struct stn_wavelet {
 typedef struct stn_wave_grid {
     int order;
     bool free_surface, pml;
-    int64_t layer; /* thickness, in cells of the finest spacing */
+    int layer;     /* thickness, in cells of the finest spacing */
     double finest; /* spacing */
     int64_t extents[3];
     /* The grid index of the model's first point. A free surface lies at index -1. */
@@ -49,12 +49,20 @@ typedef struct stn_wave_timing {
 } stn_wave_timing;
 
 typedef struct stn_shot {
-    stn_model model;
+    stn_wave_model model;
     stn_stations sources, receivers;
     stn_wavelet wavelet;
     stn_wave_grid grid;
     stn_wave_timing timing;
 } stn_shot;
+
+/* The app's own flags, and those of a run that do not apply to it. */
+extern const stn_flag stn_wave_flags[];
+extern const char *const stn_wave_without[];
+
+/* Fills a zeroed shot from the flags and the files that they name. Free it after a failure too. */
+int stn_wave_read_shot(const stn_app *app, stn_shot *shot);
+void stn_wave_free_shot(stn_shot *shot);
 
 /* csv.c: rank 0 reads the file. Release table->rows with free(). */
 int stn_wave_read_csv(const stn_app *app, const char *path, const stn_column *columns,
@@ -74,8 +82,8 @@ int stn_wave_choose_step(const stn_app *app, stn_shot *shot);
 int stn_wave_choose_grid(const stn_app *app, stn_shot *shot);
 int stn_wave_choose_record(const stn_app *app, stn_shot *shot);
 
-/* program.c: release with free(). NULL if memory ran out. */
-char *stn_wave_program(const stn_shot *shot);
+/* program.c */
+int stn_wave_write_program(stn_app *app, const stn_shot *shot);
 
 /* launch.c: describes the shot to the library, starts it and loads the model. */
 int stn_wave_launch(stn_app *app, stn_shot *shot);

@@ -7,22 +7,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LINE_COUNT = 10 * 1000 * 1000, DEFAULT_DEPTH_CELLS = 2 };
+enum { DEFAULT_DEPTH_CELLS = 2 };
 
 /* The stations of one kind, while they are being read. */
 typedef struct roster {
     const stn_app *app;
-    const stn_model *model;
+    const stn_wave_model *model;
     stn_stations *stations;
     bool sources;
 } roster;
 
-static const char *axes_of(const stn_model *model)
+static const char *axes_of(const stn_wave_model *model)
 {
     return model->dims == 2 ? "X,Z" : "X,Y,Z";
 }
 
-static double last_position(const stn_model *model, int axis)
+static double last_position(const stn_wave_model *model, int axis)
 {
     return model->origin[axis] + stn_model_span(model, axis);
 }
@@ -39,7 +39,7 @@ static int make_room(const roster *list, int64_t more)
 /* There must be room. `where` tells the user which station is meant. */
 static int append(const roster *list, stn_station station, const char *where)
 {
-    const stn_model *model = list->model;
+    const stn_wave_model *model = list->model;
     for (int axis = 0; axis < model->dims; axis++) {
         const double first = model->origin[axis], last = last_position(model, axis);
         const double slack = 1e-6 * model->spacing[axis], position = station.position[axis];
@@ -85,10 +85,11 @@ static int add_line_flag(const roster *list, const char *text, const char *where
     double from[3], to[3], count;
     if (stn_app_scan(&text, from, dims) != dims || *text++ != ':' ||
         stn_app_scan(&text, to, dims) != dims || *text++ != ':' ||
-        !stn_app_scan(&text, &count, 1) || *text || count < 2 || count > MAX_LINE_COUNT ||
+        !stn_app_scan(&text, &count, 1) || *text || count < 2 || count > STN_MAX_MODEL_EXTENT ||
         count != floor(count))
-        return stn_app_refuse(list->app, "%s: give both ends and a count of 2 or more, as %s:%s:N",
-                              where, axes_of(list->model), axes_of(list->model));
+        return stn_app_refuse(list->app, "%s: give both ends and a count of 2 to %d, as %s:%s:N",
+                              where, STN_MAX_MODEL_EXTENT, axes_of(list->model),
+                              axes_of(list->model));
     return add_line(list, from, to, (int64_t)count, where);
 }
 
@@ -128,7 +129,7 @@ static int add_file(const roster *list, const char *path)
 /* Just below the surface: a source in the middle, and a receiver at each point along x. */
 static int add_default(const roster *list)
 {
-    const stn_model *model = list->model;
+    const stn_wave_model *model = list->model;
     const int down = model->dims - 1;
     double from[3] = {0}, to[3];
     for (int axis = 0; axis < down; axis++)
@@ -167,11 +168,11 @@ static int read_roster(const roster *list)
 
 static int find_source_velocities(const stn_app *app, stn_shot *shot)
 {
-    const stn_model *model = &shot->model;
+    const stn_wave_model *model = &shot->model;
     int status = STN_EXIT_DONE;
     for (int64_t at = 0; at < shot->sources.count && !status; at++) {
         stn_station *source = &shot->sources.items[at];
-        stn_slab point = {{0}, {1, 1, 1}};
+        stn_wave_slab point = {{0}, {1, 1, 1}};
         for (int axis = 0; axis < model->dims; axis++)
             point.offset[axis] =
                 llround((source->position[axis] - model->origin[axis]) / model->spacing[axis]);

@@ -9,7 +9,8 @@
 /* In periods from its peak, where a Ricker wavelet has fallen to 1e-8. */
 static const double ricker_reach = 1.5;
 
-enum { SPECTRUM_POINTS = 2048, MAX_SIGNAL_STEPS = 100 * 1000 * 1000 };
+/* Resampling a signal takes time that grows with the square of its length. */
+enum { SPECTRUM_POINTS = 2048, MAX_SIGNAL_STEPS = 1000 * 1000 };
 
 static int read_ricker(const stn_app *app, stn_wavelet *wavelet)
 {
@@ -96,7 +97,7 @@ static int read_samples(const stn_app *app, const char *path, stn_shot *shot)
         status = take_samples(app, path, &table, &shot->wavelet);
     free(table.rows);
     if (!status && !find_band(&shot->wavelet, shot->timing.dt))
-        return stn_app_refuse(app, "%s: every amplitude is 0", path);
+        return stn_app_refuse(app, "%s: every amplitude is 0, or one is far too large", path);
     return status;
 }
 
@@ -112,11 +113,13 @@ int stn_wave_read_wavelet(const stn_app *app, stn_shot *shot)
     if (wavelet->delay < 0)
         return stn_app_refuse(app, "--delay must be 0 or more");
     for (int64_t at = 0; at < shot->sources.count; at++) {
-        const double end = stn_wavelet_end(wavelet) + shot->sources.items[at].delay;
-        if (end > MAX_SIGNAL_STEPS * shot->timing.dt)
+        const double lasts = fmax(0, stn_wavelet_end(wavelet) + shot->sources.items[at].delay) -
+                             fmin(0, wavelet->start);
+        if (lasts > MAX_SIGNAL_STEPS * shot->timing.dt)
             return stn_app_refuse(app,
-                                  "the wavelet lasts until %g s, or %.3g steps; check its units",
-                                  end, end / shot->timing.dt);
+                                  "with its delay the wavelet lasts %g s, which is over %d steps "
+                                  "of %g s; check the units",
+                                  lasts, MAX_SIGNAL_STEPS, shot->timing.dt);
     }
     return STN_EXIT_DONE;
 }

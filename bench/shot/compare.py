@@ -62,9 +62,10 @@ def stencilon(shot: Shot, program: Path, threads: int, folder: Path) -> Contesta
         file["velocity"] = shot.velocity.T
     np.savetxt(folder / "receivers.csv", shot.receivers, delimiter=",")
     flags = (
-        f"--input model.h5 --spacing {SPACING} --frequency {FREQUENCY} --dt {DT} --order {ORDER}"
-        f" --steps {shot.steps} --absorb {shot.layer} --source {','.join(map(str, shot.source))}"
-        f" --receivers receivers.csv --time-dispersion keep --backend cpu --threads {threads}"
+        f"--input model.h5 --spacing {SPACING} --frequency {FREQUENCY} --order {ORDER}"
+        f" --time-step {DT} --steps {shot.steps} --absorber-cells {shot.layer}"
+        f" --source {','.join(map(str, shot.source))} --receivers receivers.csv"
+        f" --time-dispersion keep --backend cpu --threads {threads}"
         " --gather gather.h5 --report report.json --quiet"
     )
 

@@ -91,9 +91,9 @@ def test_heat_is_conserved_on_two_ranks(heat):
 
 
 def test_a_restart_on_other_ranks_gives_the_same_bits(heat):
-    whole, _ = heat("--steps 60 --dt 0.002", **rough_body())
+    whole, _ = heat("--steps 60 --time-step 0.002", **rough_body())
     again = "--checkpoint state.h5 --restart state.h5"
-    heat(f"--input in.h5 --steps 25 --dt 0.002 {again}", ranks=3)
+    heat(f"--input in.h5 --steps 25 --time-step 0.002 {again}", ranks=3)
     resumed, report = heat(f"--time 0.12 {again}")
     assert report["scalars"]["time"] == pytest.approx(0.12)
     assert np.array_equal(resumed, whole)
@@ -106,25 +106,50 @@ def test_the_gpu_gives_the_same_bits(heat):
     assert np.array_equal(on_gpu, heat(f"{flags} --backend cpu", **rough_body())[0])
 
 
+def test_a_first_run_may_spell_its_checkpoint_in_two_ways(launch):
+    flags = ["--grid", "16", "--checkpoint", "c.h5", "--restart", "./c.h5"]
+    assert "first run" in launch("stencilon-heat", *flags).stdout
+
+
+def test_a_misspelt_conductivity_gets_a_warning(launch, tmp_path):
+    write(tmp_path / "in.h5", temperature=np.ones(8), k=np.ones(8))
+    assert (
+        "no dataset 'conductivity'" in launch("stencilon-heat", "--input=in.h5", "--steps=1").stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("conductivity", np.nan), ("capacity", -1), ("temperature", np.nan), ("source", np.inf)],
+)
+def test_an_impossible_body_is_refused(launch, tmp_path, name, value):
+    body = rough_body()
+    body[name] = np.where(np.arange(37) == 30, value, body[name])
+    write(tmp_path / "in.h5", **body)
+    assert "NaN" in launch("stencilon-heat", "--input=in.h5", "--steps=1", status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--grid 16 --spacing 1 --conductivity 1 --capacity 1 --dt 0.51", "at most 0.5"),
-        ("--grid 16 --capacity -1", "capacity above 0"),
-        ("--grid 16 --spacing 1,2", "each of the 1 axes"),
+        ("--grid 16 --spacing 1 --conductivity 1 --capacity 1 --time-step 0.51", "at most 0.5"),
+        ("--capacity -1", "--capacity must be a number above 0"),
+        ("--grid 16 --spacing 1e-200", "check the units"),
+        ("--param dx=1", "does not apply"),
+        ("--temp 1", "did you mean --temperature"),
+        ("--restart absent.h5", "absent.h5: No such file"),
+        ("--grid 16 --spacing 1,2", "must be one number"),
         ("--grid 16 --boundary y=fixed:1", "faces of this 1D grid"),
         ("--boundary x-=periodic", "both faces of x"),
         ("--boundary hot", "the kinds are"),
         ("--time 1 --steps 5", "not both"),
         ("--input good.h5", "how long"),
         ("--input good.h5 --steps 1 --conductivity 2", "leave out --conductivity"),
-        ("--input nan.h5 --steps 1", "NaN"),
         ("--input other.h5 --steps 1", "no dataset named temperature"),
         ("--input absent.h5 --steps 1", "absent.h5"),
     ],
 )
 def test_bad_input_is_refused(launch, tmp_path, flags, message):
     write(tmp_path / "good.h5", temperature=np.ones(8), conductivity=np.ones(8))
-    write(tmp_path / "nan.h5", temperature=np.ones(3), conductivity=[1, np.nan, 1])
     write(tmp_path / "other.h5", T=np.ones(8))
     assert message in launch("stencilon-heat", *flags.split(), status=2).stderr

@@ -7,7 +7,7 @@ import pytest
 import segyio
 from segyio import BinField, TraceField
 
-SHOT = "--spacing 10 --frequency 8 --absorb 6 --steps 70 --delay 0.05"
+SHOT = "--spacing 10 --frequency 8 --absorber-cells 6 --steps 70 --delay 0.05"
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -53,7 +53,7 @@ def test_a_model_file_is_laid_out_as_documented(shoot):
     """Depth is the first index, and the layers continue the edges."""
     velocity = rough_model(19, 27)
     write_hdf5("model.h5", vp=velocity / 1024)
-    flags = f"--input model.h5 --velocity-scale 1024 {SHOT} --dt 0.002 --output state.h5"
+    flags = f"--input model.h5 --velocity-scale 1024 {SHOT} --time-step 0.002 --output state.h5"
     shoot(flags, ranks=3)
     with h5py.File("state.h5") as file:
         courant = file["fields/medium"][()] % 1
@@ -96,7 +96,7 @@ def test_segyio_reads_the_gather(shoot, tmp_path):
         b"\xef\xbb\xbfLine 7\r\n\r\nDepth (m);X;Y\r\n12,5;500030,25;6200040\r\n7;500100;6200010\r\n"
     )
     time, traces = shoot(
-        "--grid 12x7x9 --velocity 1800 --origin 500000,6200000,0 --frequency 8 --absorb 6"
+        "--grid 12x7x9 --velocity 1800 --origin 500000,6200000,0 --frequency 8 --absorber-cells 6"
         " --time 0.3 --sample-interval 0.004 --source 500060,6200000,33.125 --receivers r.csv"
         " --gather shot.sgy"
     )
@@ -135,9 +135,25 @@ def test_pictures_show_both_signs(shoot, launch):
         assert (redness > 0.1).mean() > 0.02 and (redness < -0.1).mean() > 0.02
 
 
-def test_a_coarse_grid_gets_a_warning(launch):
-    flags = f"--grid 27x19 {SHOT} --frequency 30"
-    assert "only 2 points per wavelength" in launch("stencilon-wave", *flags.split()).stderr
+def test_results_hold_what_the_manual_lists(shoot, tmp_path):
+    (tmp_path / "real.h5").touch()
+    (tmp_path / "gather.h5").symlink_to("real.h5")
+    shoot(f"--grid 27x19 {SHOT} --snapshot s.vtkhdf --snapshot-every 70 --csv t.csv")
+    with h5py.File("real.h5") as file:
+        assert set(file) == {"traces", "time", "receivers", "sources"}
+        assert set(file.attrs) == {"format_version", "sample_interval", "time_step", "delay"}
+    with h5py.File("s.vtkhdf") as file:
+        assert list(file["VTKHDF/PointData"]) == ["pressure"]
+    assert (tmp_path / "t.csv").read_text().startswith("step,time,peak\n")
+    assert not list(tmp_path.glob("*.partial"))
+
+
+def test_likely_mistakes_get_warnings(launch):
+    flags = "--grid 27x19 --frequency 30 --velocity 1500,900:2000 --delay 2 --time 0.01"
+    warnings = launch("stencilon-wave", *flags.split()).stderr
+    assert "only 2 points per wavelength" in warnings
+    assert "layer from 900 m down is not used" in warnings
+    assert "after the record has ended" in warnings
 
 
 def test_grazing_a_sponge_gets_a_warning(launch):
@@ -147,7 +163,7 @@ def test_grazing_a_sponge_gets_a_warning(launch):
 
 
 def test_a_restart_names_what_changed(launch):
-    flags = f"--grid 27x19 {SHOT} --dt 0.002 --checkpoint state.h5 --restart state.h5"
+    flags = f"--grid 27x19 {SHOT} --time-step 0.002 --checkpoint state.h5 --restart state.h5"
     launch("stencilon-wave", *flags.split())
     for change, message in [
         ("--velocity 1500,100:1501", "another velocity model"),
@@ -160,8 +176,14 @@ def test_a_restart_names_what_changed(launch):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ("--dt 0.002", "CFL limit is 0.001733"),
+        ("--time-step 0.002", "CFL limit is 0.001733"),
         ("--order 7", "even"),
+        ("--velocity 1.5", "the units are m/s"),
+        ("--origin 0x10", "--origin must be"),
+        ("--origin 1e300", "cannot place"),
+        ("--time-step 1e-8", "check the units"),
+        ("--picture=", "needs a value"),
+        ("--grid 2x2000000000", "each of 2 to"),
         ("--grid 100", "2 or 3 axes"),
         ("--velocity 1500,400:2000,300:2500", "deeper layer"),
         ("--source 100,20,30", "give X,Z"),
@@ -174,7 +196,10 @@ def test_a_restart_names_what_changed(launch):
         ("--gather shot.sgy --sample-interval 0.0012345", "SEG-Y"),
         ("--gather shot.sgy --time 100", "SEG-Y"),
         ("--input model.h5", "--spacing"),
-        ("--input model.h5 --spacing 10 --gather ./model.h5", "both name"),
+        ("--input model.h5 --spacing 10 --gather ./model.h5", "same file"),
+        ("--input model.h5 --spacing 10 --output model.h5", "same file"),
+        ("--receivers bad.csv --csv bad.csv", "same file"),
+        ("--snapshot new.h5 --gather ./new.h5", "same file"),
         ("--input model.h5 --spacing 10 --dataset km", "--velocity-scale 1000"),
         ("--input model.h5 --spacing 10 --dataset hole", "0 at x index 2, depth index 1"),
         ("--input model.h5 --spacing 10 --dataset vs", "no dataset 'vs'"),

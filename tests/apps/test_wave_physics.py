@@ -52,8 +52,8 @@ def test_raw_traces_converge_at_order_2_in_time(shoot):
     errors = []
     for dt in (0.002, 0.001, 0.0005):
         time, (trace,) = shoot(
-            f"--grid 201x161 --time 0.8 --frequency {FREQUENCY} --time-dispersion keep --dt {dt} "
-            + stations(source, receiver)
+            f"--grid 201x161 --time 0.8 --frequency {FREQUENCY} --time-dispersion keep"
+            f" --time-step {dt} {stations(source, receiver)}"
         )
         errors.append(misfit(trace, uniform_trace(time, source, receiver)))
     print("raw traces:", errors)
@@ -137,11 +137,19 @@ def test_the_sponge_gets_worse_with_the_angle(shoot):
 
 
 def test_without_layers_the_measure_sees_the_echo(shoot):
-    assert reflection(shoot, "--absorb 0 --time 0.8 --grid 121x121", (600, 600), [(600, 100)]) > 0.5
+    assert (
+        reflection(shoot, "--absorber-cells 0 --time 0.8 --grid 121x121", (600, 600), [(600, 100)])
+        > 0.5
+    )
 
 
 @pytest.mark.parametrize(
-    "edges", ["--absorb 4", "--spacing 10,7 --absorb 40", "--absorber pml --absorb 8"]
+    "edges",
+    [
+        "--absorber-cells 4",
+        "--spacing 10,7 --absorber-cells 40",
+        "--absorber pml --absorber-cells 8",
+    ],
 )
 def test_a_long_run_dies_away(shoot, edges):
     _, traces = shoot(

@@ -7,7 +7,7 @@ import pytest
 
 # With its layers the grid is 48 points along each axis, so two ranks meet at 155 m. The source lies
 # there, and the receivers on either side of it; some of 8 ranks along x own neither.
-SHOT = "--velocity 1500,200:2200 --frequency 20 --absorb 8 --delay 0.03 --spacing 10"
+SHOT = "--velocity 1500,200:2200 --frequency 20 --absorber-cells 8 --delay 0.03 --spacing 10"
 SHOTS = {
     "2D": f"{SHOT} --grid 32x32 --source 155,155 --receiver 150,120 --receiver 160,160"
     " --receiver-line 155,100:187,150:20",

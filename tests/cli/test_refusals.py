@@ -10,6 +10,7 @@ FOREVER = "--grid 8x6x4 --steps 1000000000000"
 
 BAD_FLAGS = [
     ("--grd 8", "did you mean --grid"),
+    ("--prec f32", "did you mean --precision"),
     ("--steps", "--steps needs a value"),
     ("--steps -1", "--steps must be a whole number"),
     ("--grid 8x0x8", "--grid must be"),

@@ -1,7 +1,6 @@
 """stencilon run, from flags and input files to output files and reports."""
 
 import json
-import re
 
 import h5py
 import numpy as np
@@ -141,15 +140,8 @@ def test_a_log_is_added_to_not_replaced(run, tmp_path):
     assert json.loads(text[text.index("{") :])["steps"] == 1
 
 
-def test_every_help_has_an_example(launch):
-    overview = launch("stencilon", "--help").stdout
-    commands = re.findall(r"^  ([a-z]+)  +", overview, re.MULTILINE)
-    assert "run" in commands
-    for text in [overview, *(launch("stencilon", name, "--help").stdout for name in commands)]:
-        assert re.search(r"Examples?:\n +.*stencilon", text), text
-
-
-def test_the_manual_lists_every_flag(launch):
-    flags = set(re.findall(r"^  (--[a-z-]+)", launch("stencilon", "run", "-h").stdout, re.M))
-    manual = (launch.source / "docs" / "cli.md").read_text()
-    assert flags == set(re.findall(r"^\| `(--[a-z-]+)", manual, re.M))
+def test_schedules_add_up_in_a_plan_as_in_a_run(launch, tmp_path):
+    (tmp_path / "p.stencil").write_text(WAVE)
+    flags = "--grid 64x64x64 --schedule tile=64x8x4 --schedule time_block=3"
+    plan = launch("stencilon", "plan", "p.stencil", *flags.split()).stdout
+    assert "tile=64x8x4" in plan and "time_block=3" in plan

@@ -44,7 +44,7 @@ def test_the_model_follows_a_gpu_file(launch):
     [
         (["--backend", "gpu"], "auto, cpu or cuda"),
         (["--output", "speeds.txt"], "must end in .json"),
-        (["--backend", "cpu", "--threads", "0"], "--threads '0'"),
+        (["--backend", "cpu", "--threads", "0"], "--threads must be"),
     ],
 )
 def test_bad_flags(launch, flags, message):

@@ -9,13 +9,13 @@ static void refuse(stn_fault *fault)
                      "this build has no SEG-Y; use HDF5, or install segyio and build again");
 }
 
-void stn_segy_open_model(stn_model *model, stn_fault *fault)
+void stn_segy_open_model(stn_wave_model *model, stn_fault *fault)
 {
     (void)model;
     refuse(fault);
 }
 
-void stn_segy_read_model(const stn_model *model, const stn_slab *box, double *values,
+void stn_segy_read_model(const stn_wave_model *model, const stn_wave_slab *box, double *values,
                          stn_fault *fault)
 {
     (void)model, (void)box, (void)values;

@@ -75,7 +75,7 @@ static int64_t find_lines(stn_segy_model *segy, int *fast)
     return segy->trace_count;
 }
 
-static void find_shape(stn_model *model, stn_fault *fault)
+static void find_shape(stn_wave_model *model, stn_fault *fault)
 {
     stn_segy_model *segy = model->segy;
     int fast = 0;
@@ -96,7 +96,7 @@ static void find_shape(stn_model *model, stn_fault *fault)
     segy->stride[1 - fast] = run;
 }
 
-static void take_shape(const stn_model *model, stn_fault *fault)
+static void take_shape(const stn_wave_model *model, stn_fault *fault)
 {
     stn_segy_model *segy = model->segy;
     const int64_t traces = model->extents[0] * (model->dims == 3 ? model->extents[1] : 1);
@@ -108,7 +108,7 @@ static void take_shape(const stn_model *model, stn_fault *fault)
     segy->stride[1] = model->extents[0];
 }
 
-void stn_segy_open_model(stn_model *model, stn_fault *fault)
+void stn_segy_open_model(stn_wave_model *model, stn_fault *fault)
 {
     stn_segy_model *segy = model->segy = calloc(1, sizeof *segy);
     if (segy && (segy->buffer = calloc(UINT16_MAX, sizeof *segy->buffer)))
@@ -134,8 +134,8 @@ static bool is_in_place(const stn_segy_model *segy, int64_t trace, int64_t x, in
                                numbers[1] == segy->first_number[1] + y * segy->number_step[1]);
 }
 
-static bool read_column(const stn_model *model, int64_t x, int64_t y, int64_t top, int64_t count,
-                        stn_fault *fault)
+static bool read_column(const stn_wave_model *model, int64_t x, int64_t y, int64_t top,
+                        int64_t count, stn_fault *fault)
 {
     const stn_segy_model *segy = model->segy;
     const int64_t trace = x * segy->stride[0] + y * segy->stride[1];
@@ -152,11 +152,12 @@ static bool read_column(const stn_model *model, int64_t x, int64_t y, int64_t to
     return !fault->status;
 }
 
-void stn_segy_read_model(const stn_model *model, const stn_slab *box, double *values,
+void stn_segy_read_model(const stn_wave_model *model, const stn_wave_slab *box, double *values,
                          stn_fault *fault)
 {
     const int down = model->dims - 1;
-    const int64_t depth = box->extents[down], columns = depth ? stn_slab_points(box) / depth : 0;
+    const int64_t depth = box->extents[down],
+                  columns = depth ? stn_wave_slab_points(box) / depth : 0;
     for (int64_t column = 0; column < columns; column++) {
         const int64_t x = box->offset[0] + column % box->extents[0];
         const int64_t y = down == 2 ? box->offset[1] + column / box->extents[0] : 0;

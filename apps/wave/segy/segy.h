@@ -4,10 +4,9 @@
 
 #include "wave/shot.h"
 
-/* Opens model->path and sets the model's shape, unless --grid has. Each trace runs down in depth.
- */
-void stn_segy_open_model(stn_model *model, stn_fault *fault);
-void stn_segy_read_model(const stn_model *model, const stn_slab *box, double *values,
+/* Opens model->path and sets the model's shape, unless --grid has. Traces run down in depth. */
+void stn_segy_open_model(stn_wave_model *model, stn_fault *fault);
+void stn_segy_read_model(const stn_wave_model *model, const stn_wave_slab *box, double *values,
                          stn_fault *fault);
 void stn_segy_close_model(stn_segy_model *segy); /* accepts NULL */
 

@@ -17,7 +17,7 @@ typedef struct scales {
 } scales;
 
 /* Down to millimetres, if 32 bits allow it. */
-static int finest_scale(const stn_model *model, int first_axis, int end_axis)
+static int finest_scale(const stn_wave_model *model, int first_axis, int end_axis)
 {
     double farthest = 0;
     for (int axis = first_axis; axis < end_axis; axis++)
@@ -29,7 +29,7 @@ static int finest_scale(const stn_model *model, int first_axis, int end_axis)
     return scale;
 }
 
-static scales choose_scales(const stn_model *model)
+static scales choose_scales(const stn_wave_model *model)
 {
     return (scales){finest_scale(model, 0, model->dims - 1),
                     finest_scale(model, model->dims - 1, model->dims)};

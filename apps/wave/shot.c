@@ -1,0 +1,65 @@
+/* The flags that describe a shot, and the order in which they are read. */
+#include "wave/shot.h"
+
+#include <stdlib.h>
+
+const stn_flag stn_wave_flags[] = {
+    {"input", "MODEL.h5|MODEL.sgy", "the velocity model, in m/s"},
+    {"dataset", "NAME", "its name in an HDF5 file (default: velocity or vp)"},
+    {"velocity-scale", "FACTOR", "multiplies it: 1000 for km/s, 0.3048 for ft/s"},
+    {"velocity", "V[,DEPTH:V...]", "a uniform or layered model instead"},
+    {"grid", "NXxNZ|NXxNYxNZ", "the points of that model (default: 401x201)"},
+    {"spacing", "D|DX,DZ|DX,DY,DZ", "the distance between points (default for layers: 10)"},
+    {"origin", "X[,Y],Z", "the position of the model's first point (default: 0)"},
+    {"source", "X[,Y],Z", "may be repeated; all fire together (default: top middle)"},
+    {"sources", "FILE.csv", "columns x, y, z and, if wanted, amplitude and delay"},
+    {"frequency", "HZ", "the peak frequency of a Ricker wavelet (default: 10)"},
+    {"wavelet", "FILE.csv", "another wavelet: columns time and amplitude"},
+    {"delay", "SECONDS", "of the wavelet (default for Ricker: 1.5 periods)"},
+    {"receiver", "X[,Y],Z", "may be repeated (default: a line along the top)"},
+    {"receiver-line", "FROM:TO:N", "N receivers in a line, such as 0,20:4000,20:201"},
+    {"receivers", "FILE.csv", "columns x, y, z"},
+    {"time", "SECONDS", "the length of the record (default: a crossing of the model)"},
+    {"gather", "OUT.h5|.sgy|.png", "the traces; may be repeated"},
+    {"sample-interval", "SECONDS", "of the traces (default: the time step)"},
+    {"picture", "OUT.png", "the pressure at the end"},
+    {"picture-slice", "AXIS=N", "its plane in 3D (default: y through the first source)"},
+    {"free-surface", NULL, "zero pressure along the top, instead of an absorbing layer"},
+    {"absorber", "sponge|pml",
+     "a PML is thinner and takes grazing waves, but costs more\n"
+     "at every point (default: sponge, or PML for such waves in 2D)"},
+    {"absorber-cells", "N", "its thickness (default: 2.5 wavelengths, or 20 for a PML)"},
+    {"order", "N", "in space: even, from 2 to 16 (default: 8)"},
+    {"time-step", "SECONDS", "default: about 0.9 of the CFL limit"},
+    {"time-dispersion", "remove|keep",
+     "the error that the time step puts in the traces\n"
+     "(default: remove)"},
+    {"precision", "f32|f64", "of the arrays (default: f32)"},
+    {0},
+};
+
+const char *const stn_wave_without[] = {"param", "nonfinite", "picture-field", NULL};
+
+int stn_wave_read_shot(const stn_app *app, stn_shot *shot)
+{
+    int status = stn_model_open(app, &shot->model);
+    if (!status)
+        status = stn_model_survey(app, &shot->model);
+    if (!status)
+        status = stn_wave_read_stations(app, shot);
+    if (!status)
+        status = stn_wave_choose_step(app, shot);
+    if (!status)
+        status = stn_wave_read_wavelet(app, shot);
+    if (!status)
+        status = stn_wave_choose_grid(app, shot);
+    return status ? status : stn_wave_choose_record(app, shot);
+}
+
+void stn_wave_free_shot(stn_shot *shot)
+{
+    free(shot->sources.items);
+    free(shot->receivers.items);
+    free(shot->wavelet.samples);
+    stn_model_close(&shot->model);
+}
