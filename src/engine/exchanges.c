@@ -55,10 +55,12 @@ static void add_band(const stn_plan *plan, int steps, bool changing, stn_needs *
     bool written[STN_MAX_ARRAYS] = {false};
     for (int n = pass->first; n < pass->first + pass->count; n++) {
         const stn_stage *stage = &recipe->stages[n];
-        for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++)
+        for (int at = 0; at < stage->read_count; at++) {
+            const stn_read *read = &stage->reads[at];
             if (!read->primed && recipe->changes[read->array] == changing)
                 add_need(plan, needs,
                          need_of_band(plan, steps, read->buffer, stage, read->directions));
+        }
         for (int write = 0; write < stage->write_count; write++)
             if (stage->writes[write].buffer < plan->program->array_count)
                 written[stage->writes[write].buffer] = true;
@@ -112,11 +114,13 @@ stn_status stn_exchanges_create(stn_engine *engine, stn_error *error)
         const stn_stage *stage = &recipe->stages[n];
         if (!create_needs(&exchanges->stages[n], stage->read_count))
             return stn_fail_memory(error);
-        for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++)
+        for (int at = 0; at < stage->read_count; at++) {
+            const stn_read *read = &stage->reads[at];
             if (!recipe->changes[read->array])
                 add_need(plan, &exchanges->constant, need_of_read(read));
             else if (read->refresh)
                 add_need(plan, &exchanges->stages[n], need_of_read(read));
+        }
         stn_halo_expect(&engine->halo, &exchanges->stages[n]);
     }
     if (plan->halo_depth > 1) {

@@ -37,9 +37,10 @@ static void fill_fixed_faces(stn_engine *engine, const stn_frame *frame, int buf
     const int array = stn_buffer_array(plan, buffer);
     bool needed =
         array >= 0 && plan->recipe.changes[array] && !engine->setup.request.attached[array];
-    for (const stn_ghost_rule *rule = plan->recipe.rules;
-         rule < plan->recipe.rules + plan->recipe.rule_count; rule++)
+    for (int at = 0; at < plan->recipe.rule_count; at++) {
+        const stn_ghost_rule *rule = &plan->recipe.rules[at];
         needed |= rule->array == array && (plan->recipe.changes[array] || !rule->steady);
+    }
     if (!needed)
         return;
     int64_t width[STN_FACES];
@@ -62,9 +63,10 @@ static void fill_constant_arrays(stn_engine *engine, const stn_frame *frame, stn
 {
     const stn_plan *plan = &engine->plan;
     const stn_recipe *recipe = &plan->recipe;
-    for (const stn_stage *stage = recipe->stages; stage < recipe->stages + recipe->stage_count;
-         stage++)
-        for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++) {
+    for (int number = 0; number < recipe->stage_count; number++) {
+        const stn_stage *stage = &recipe->stages[number];
+        for (int at = 0; at < stage->read_count; at++) {
+            const stn_read *read = &stage->reads[at];
             if (!read->directions || recipe->changes[read->array] ||
                 !recipe->rules[read->rule].steady)
                 continue;
@@ -75,6 +77,7 @@ static void fill_constant_arrays(stn_engine *engine, const stn_frame *frame, stn
                 stn_ghost_patches(plan, read, stn_halo_box(&plan->domain, width), true, patches);
             fill_patches(engine, frame, read, patches, count, error);
         }
+    }
 }
 
 /* The caller fills external ghosts in the buffer that holds the array now; its scratch needs them

@@ -133,10 +133,12 @@ stn_status stn_engine_initialise(stn_engine *engine, const bool *given, stn_erro
             stn_engine_uniform(engine, engine->uniforms, program->symbols[n].start);
     }
     stn_evaluate_uniforms(program, values, engine->uniforms);
-    for (const stn_init *init = program->inits; init < program->inits + program->init_count; init++)
+    for (int at = 0; at < program->init_count; at++) {
+        const stn_init *init = &program->inits[at];
         if ((!given || !given[init->array]) &&
             engine->setup.homes[init->array].kind == STN_HOME_OWN)
             assign(engine, init->array, init->node, error);
+    }
     for (int array = 0; array < program->array_count; array++)
         if (program->arrays[array].hold != STN_NO_NODE &&
             program->arrays[array].kind != STN_ARRAY_TEMP)

@@ -203,10 +203,11 @@ static void reduce(stn_engine *engine, int first, int end, stn_error *error)
     engine->setup.comm->ops->merge(engine->setup.comm, merged, (size_t)count, error);
     engine->halo.costs.waiting += stn_seconds() - start;
     for (int n = first; n < end; n++)
-        for (const stn_tally *tally = stages[n].tallies;
-             tally < stages[n].tallies + stages[n].tally_count; tally++)
+        for (int at = 0; at < stages[n].tally_count; at++) {
+            const stn_tally *tally = &stages[n].tallies[at];
             engine->state.values[STN_VALUE_NAMED + tally->symbol] =
                 stn_total_value(merged++, tally->reduce);
+        }
     stn_evaluate_uniforms(engine->program, engine->state.values, engine->uniforms);
 }
 
@@ -227,7 +228,8 @@ static void run_stage(stn_engine *engine, const stn_pass *pass, int number, bool
                        .frame = stn_engine_frame(engine, engine->uniforms, engine->state.step)};
     stn_kernels *kernels = engine->kernels;
     stn_engine_exchange(engine, &engine->exchanges.stages[number], error);
-    for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++) {
+    for (int at = 0; at < stage->read_count; at++) {
+        const stn_read *read = &stage->reads[at];
         int64_t width[STN_FACES];
         for (int face = 0; face < STN_FACES; face++)
             width[face] = read->reach[face];
@@ -285,10 +287,12 @@ static void run_deep_step(stn_engine *engine, task work, int later, bool more, s
     prepare_rotation(engine, pass, 1);
     for (work.stage = pass->first;; work.stage++) {
         const stn_stage *stage = &plan->recipe.stages[work.stage];
-        for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++)
+        for (int at = 0; at < stage->read_count; at++) {
+            const stn_read *read = &stage->reads[at];
             if (read->refresh)
                 stn_engine_fill(engine, &work.frame, read,
                                 stn_region_level(plan, region, 1, 0, stage, true), error);
+        }
         if (work.stage + 1 == pass->first + pass->count)
             break;
         launch(engine, &work,
