@@ -1,11 +1,13 @@
-/* The small texts of the command line: schedules, networks, extents and numbers. */
+/* The small texts of the command line: options, schedules, networks, extents and numbers. */
 #include "fuzz.h"
 
 #include "base/memory.h"
+#include "sim/options.h"
 #include "tune/network.h"
 #include "tune/schedule.h"
 
 #include <math.h>
+#include <string.h>
 
 static void try_schedule(const char *text)
 {
@@ -22,10 +24,31 @@ static void try_schedule(const char *text)
         DEMAND(schedule.block[axis] >= 0 && schedule.tile[axis] >= 0);
 }
 
+/* The text as the value of every option, and as a key. */
+static void try_options(const char *text)
+{
+    stn_options options = stn_options_default();
+    stn_error error = {0};
+    for (int number = 0; stn_option_key(number); number++) {
+        stn_error_clear(&error);
+        if (stn_options_set(&options, stn_option_key(number), text, false, &error) != STN_OK)
+            DEMAND(error.status == STN_ERR_INPUT && strstr(error.message, stn_option_key(number)));
+    }
+    stn_error_clear(&error);
+    if (stn_options_set(&options, text, "1", false, &error) != STN_OK)
+        DEMAND(error.status == STN_ERR_INPUT && error.message[0]);
+    DEMAND(options.checkpoint_every.steps >= 0 && options.checkpoint_every.seconds >= 0);
+    DEMAND(options.picture_slice.axis < 3 && options.picture_slice.index >= 0);
+    for (int axis = 0; axis < 3; axis++)
+        DEMAND(options.units.spacing[axis] > 0 && isfinite(options.units.origin[axis]));
+    stn_options_free(&options);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = stn_copy_text((const char *)data, size);
     DEMAND(text);
+    try_options(text);
     try_schedule(text);
     stn_network network = {0};
     stn_error error = {0};
