@@ -1,8 +1,5 @@
 #include "base/comm.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 static stn_status max_alone(stn_comm *comm, int64_t *values, size_t count, stn_error *error)
 {
     (void)comm, (void)values, (void)count, (void)error;
@@ -57,16 +54,4 @@ int stn_first_difference(stn_comm *comm, const int64_t *values, int count, stn_e
         if (greatest[2 * at] != ~greatest[2 * at + 1])
             return at;
     return -1;
-}
-
-void stn_warn(const stn_listener *listener, const char *format, ...)
-{
-    if (!listener || !listener->say)
-        return;
-    char message[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    listener->say(listener->context, message);
 }

@@ -47,12 +47,4 @@ stn_status stn_agree(stn_comm *comm, stn_error *error);
 enum { STN_MAX_COMPARED = 64 };
 int stn_first_difference(stn_comm *comm, const int64_t *values, int count, stn_error *error);
 
-/* Where warnings go; `say` may be NULL. */
-typedef struct stn_listener {
-    void (*say)(void *context, const char *message);
-    void *context;
-} stn_listener;
-
-void stn_warn(const stn_listener *listener, const char *format, ...) STN_PRINTF(2, 3);
-
 #endif

@@ -1,4 +1,4 @@
-/* A failure and its message. */
+/* Failures and warnings. Their messages are formatted in the C locale. */
 #ifndef STN_BASE_ERROR_H
 #define STN_BASE_ERROR_H
 
@@ -26,5 +26,13 @@ static inline stn_status stn_fail_memory(stn_error *error)
 /* Puts context, such as a file name, before the message. */
 void stn_error_prefix(stn_error *error, const char *format, ...) STN_PRINTF(2, 3);
 void stn_error_clear(stn_error *error);
+
+/* Where warnings go; `say` may be NULL. */
+typedef struct stn_listener {
+    void (*say)(void *context, const char *message);
+    void *context;
+} stn_listener;
+
+void stn_warn(const stn_listener *listener, const char *format, ...) STN_PRINTF(2, 3);
 
 #endif

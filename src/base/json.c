@@ -8,39 +8,21 @@
 /* Values nested deeper than this stay on their parent's line. */
 enum { LINE_DEPTH = 2 };
 
-/* The length of the well-formed UTF-8 sequence at `at`, or 0. */
-static int sequence_length(const unsigned char *at)
-{
-    if (at[0] < 0x80)
-        return 1;
-    if (at[0] < 0xC2 || at[0] > 0xF4)
-        return 0;
-    const int length = at[0] < 0xE0 ? 2 : at[0] < 0xF0 ? 3 : 4;
-    uint32_t code = at[0] & (0x7FU >> length);
-    for (int n = 1; n < length; n++) {
-        if ((at[n] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (at[n] & 0x3F);
-    }
-    const bool overlong = code < (length == 2 ? 0x80U : length == 3 ? 0x800U : 0x10000U);
-    const bool surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return overlong || surrogate || code > 0x10FFFF ? 0 : length;
-}
-
 static void add_quoted(stn_text *text, const char *value)
 {
     stn_text_append(text, "\"", 1);
-    for (const unsigned char *at = (const unsigned char *)value; *at;) {
-        const int length = sequence_length(at);
-        if (length == 0)
+    while (*value) {
+        unsigned code;
+        const int length = stn_decode_character(value, &code);
+        if (code >= 0x80 && length == 1)
             stn_text_add(text, "\\ufffd");
-        else if (*at == '"' || *at == '\\')
-            stn_text_add(text, "\\%c", *at);
-        else if (*at < 0x20)
-            stn_text_add(text, "\\u%04x", *at);
+        else if (code == '"' || code == '\\')
+            stn_text_add(text, "\\%c", *value);
+        else if (code < ' ')
+            stn_text_add(text, "\\u%04x", code);
         else
-            stn_text_append(text, (const char *)at, (size_t)length);
-        at += length ? length : 1;
+            stn_text_append(text, value, (size_t)length);
+        value += length;
     }
     stn_text_append(text, "\"", 1);
 }

@@ -112,14 +112,29 @@ void stn_text_free(stn_text *text)
     *text = (stn_text){0};
 }
 
+int stn_decode_character(const char *text, unsigned *code)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    const unsigned lead = *code = bytes[0];
+    if (lead < 0xc2 || lead > 0xf4)
+        return 1;
+    const int length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    unsigned decoded = lead & 0x7fU >> length;
+    for (int n = 1; n < length; n++) {
+        if ((bytes[n] & 0xc0) != 0x80)
+            return 1;
+        decoded = decoded << 6 | (bytes[n] & 0x3f);
+    }
+    const unsigned least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
+    if (decoded < least || decoded > 0x10ffff || (decoded >= 0xd800 && decoded < 0xe000))
+        return 1;
+    *code = decoded;
+    return length;
+}
+
 static int lower(int letter)
 {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-static int least(int a, int b)
-{
-    return a < b ? a : b;
 }
 
 /* Edits that turn a into b, ignoring case; swapping two neighbours is one edit. */
@@ -132,11 +147,11 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
                 cost[i][j] = i + j;
                 continue;
             }
-            int best = cost[i - 1][j - 1] + (lower(a[i - 1]) != lower(b[j - 1]));
-            best = least(best, least(cost[i - 1][j], cost[i][j - 1]) + 1);
+            int64_t best = cost[i - 1][j - 1] + (lower(a[i - 1]) != lower(b[j - 1]));
+            best = stn_min(best, stn_min(cost[i - 1][j], cost[i][j - 1]) + 1);
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = least(best, cost[i - 2][j - 2] + 1);
-            cost[i][j] = best;
+                best = stn_min(best, cost[i - 2][j - 2] + 1);
+            cost[i][j] = (int)best;
         }
     }
     return cost[a_length][b_length];
@@ -147,7 +162,8 @@ void stn_nearest_offer(stn_nearest *nearest, const char *name)
     const int word_length = (int)strnlen(nearest->word, LONGEST_NAME);
     const int distance =
         edit_distance(nearest->word, word_length, name, (int)strnlen(name, LONGEST_NAME));
-    if (distance <= 1 + word_length / 4 && (!nearest->best || distance < nearest->distance)) {
+    /* With more than about one letter in three changed, it is another word. */
+    if (distance <= (word_length + 1) / 3 && (!nearest->best || distance < nearest->distance)) {
         nearest->best = name;
         nearest->distance = distance;
     }

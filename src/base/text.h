@@ -26,6 +26,9 @@ const char *stn_text_get(const stn_text *text); /* never NULL */
 stn_status stn_text_status(const stn_text *text, stn_error *error);
 void stn_text_free(stn_text *text);
 
+/* The character at `text`, and its length in bytes. A byte that is not UTF-8 counts as Latin-1. */
+int stn_decode_character(const char *text, unsigned *code);
+
 /* Finds the name that a misspelt word most likely meant: set `word`, offer names, read `best`. */
 typedef struct stn_nearest {
     const char *word;

@@ -26,8 +26,10 @@ static double from_bits(uint64_t bits)
 
 int stn_total_bin(double term)
 {
+    /* One below the bin's own unit: a term of the bin below then rounds to a first digit of 0. */
+    enum { FIRST_OF_BIN_0 = EXPONENT_BIAS + LOWEST_EXPONENT - 1 };
     const int exponent = (int)((bits_of(term) & ~SIGN_BIT) >> MANTISSA_BITS);
-    return exponent < 22 ? 0 : (exponent - 22) / STN_TOTAL_DIGIT_BITS;
+    return exponent < FIRST_OF_BIN_0 ? 0 : (exponent - FIRST_OF_BIN_0) / STN_TOTAL_DIGIT_BITS;
 }
 
 uint64_t stn_total_key(stn_reduce kind, double term)

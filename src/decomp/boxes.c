@@ -139,13 +139,14 @@ static stn_status find_owners(survey *state, stn_error *error)
             return explain(state, error);
         decomp->owners[place] = rank;
     }
+    const int64_t *least = state->request->least;
     for (int axis = 0; axis < 3; axis++)
-        if (decomp->ranks[axis] > 1 && decomp->thinnest[axis] < state->request->least[axis])
+        if (decomp->ranks[axis] > 1 && decomp->thinnest[axis] < least[axis])
             return stn_fail(error, STN_ERR_INPUT,
                             "a box is only %" PRId64
                             " cells thick along %c, but the program needs %" PRId64
                             "; make it thicker",
-                            decomp->thinnest[axis], "xyz"[axis], state -> request -> least[axis]);
+                            decomp->thinnest[axis], "xyz"[axis], least[axis]);
     return STN_OK;
 }
 

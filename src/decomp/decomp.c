@@ -132,13 +132,13 @@ static stn_status limit_to_fixed(search *s, stn_error *error)
                         "the option out",
                         name.text, product, request->ranks);
     for (int axis = 0; axis < 3; axis++) {
-        if (fixed[axis] > s->most[axis])
+        const int64_t most = s->most[axis], least = stn_max(request->least[axis], 1);
+        if (fixed[axis] > most)
             return stn_fail(error, STN_ERR_INPUT,
                             "ranks %s cuts the %" PRId64 " points along %c into boxes thinner than "
                             "the halo, which needs %" PRId64 "; use at most %" PRId64
                             " along %c, or leave the option out",
-                            name.text, s->trial->grid[axis], "xyz"[axis],
-                            stn_max(request->least[axis], 1), s -> most[axis], "xyz"[axis]);
+                            name.text, s->trial->grid[axis], "xyz"[axis], least, most, "xyz"[axis]);
         s->most[axis] = fixed[axis];
     }
     return STN_OK;

@@ -1,31 +1,13 @@
 #include "stencil/source.h"
 
+#include "base/text.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 /* Characters of a long line that are shown on each side of the caret. */
 enum { WINDOW = 70, BYTE_ORDER_MARK = 0xfeff };
-
-int stn_decode_character(const char *text, unsigned *code)
-{
-    const unsigned char *bytes = (const unsigned char *)text;
-    const unsigned lead = *code = bytes[0];
-    if (lead < 0xc2 || lead > 0xf4)
-        return 1;
-    const int length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    unsigned decoded = lead & 0x7fU >> length;
-    for (int n = 1; n < length; n++) {
-        if ((bytes[n] & 0xc0) != 0x80)
-            return 1;
-        decoded = decoded << 6 | (bytes[n] & 0x3f);
-    }
-    const unsigned least = length == 2 ? 0x80 : length == 3 ? 0x800 : 0x10000;
-    if (decoded < least || decoded > 0x10ffff || (decoded >= 0xd800 && decoded < 0xe000))
-        return 1;
-    *code = decoded;
-    return length;
-}
 
 int stn_line_break(const char *text)
 {

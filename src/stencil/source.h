@@ -24,12 +24,10 @@ void stn_source_fail(const stn_source *source, int at, const char *format, ...) 
 static inline bool stn_source_allocated(const stn_source *source, bool allocated)
 {
     if (!allocated)
-        (void)stn_fail_memory(source->error);
+        stn_fail_memory(source->error);
     return allocated;
 }
 
-/* The character at `text`, and its length in bytes. A byte that is not UTF-8 counts as Latin-1. */
-int stn_decode_character(const char *text, unsigned *code);
 /* The length of the line break at `text`: LF, CRLF or CR. 0 if there is none. */
 int stn_line_break(const char *text);
 

@@ -1,2 +1,3 @@
+stn_test(json)
 stn_test(text)
 stn_test(total)

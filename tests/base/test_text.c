@@ -9,6 +9,7 @@ static const char *nearest_to(const char *word)
     stn_nearest nearest = {.word = word};
     stn_nearest_offer(&nearest, "alpha");
     stn_nearest_offer(&nearest, "laplace");
+    stn_nearest_offer(&nearest, "u");
     return nearest.best ? nearest.best : "nothing";
 }
 
@@ -17,6 +18,8 @@ static void names_are_suggested(void)
     CHECK_CONTAINS(nearest_to("alhpa"), "alpha");
     CHECK_CONTAINS(nearest_to("Laplce"), "laplace");
     CHECK_CONTAINS(nearest_to("energy"), "nothing");
+    CHECK_CONTAINS(nearest_to("U"), "u");
+    CHECK_CONTAINS(nearest_to("t"), "nothing");
 }
 
 static void code_is_indented(void)

@@ -1,2 +1,1 @@
 stn_test(decomp)
-stn_test(json)
