@@ -60,7 +60,7 @@ static void check_init_load(const stn_lowering *lowering, const stn_node *load, 
     const stn_source *source = lowering->builder.source;
     const int at = lowering->syntax->expressions[program->inits[reader].node].at;
     const char *name = program->arrays[load->index].name;
-    if (load->offset[0] || load->offset[1] || load->offset[2])
+    if (stn_node_shifted(load))
         stn_source_fail(source, at,
                         "an init line reads '%s' only at its own point; put the formula in a let, "
                         "which can be shifted",
@@ -177,6 +177,12 @@ static void build_boundaries(stn_lowering *lowering, stn_program *program, int i
         boundary->mirror = mirrors[rule.kind];
         boundary->staggered = staggered && rule.kind == STN_FACE_DIRICHLET;
         boundary->external = rule.kind == STN_FACE_EXTERNAL;
+        if (boundary->staggered && face % 2 &&
+            lowering->syntax->expressions[rule.value].uses & STN_USES_REDUCTION)
+            stn_source_fail(builder->source, rule.at,
+                            "'%s' is staggered along %c, so this sets its last points before any "
+                            "reduction is known; carry the reduction's value in a scalar",
+                            array->name, 'x' + face / 2);
         const int now = lowering->nodes[rule.value];
         const int later = update ? stn_build_substituted(builder, now, later_values, index) : now;
         boundary->term[0] = build_term(builder, boundary, face, now);
@@ -206,11 +212,11 @@ static void lower_statements(stn_lowering *lowering, stn_program *program, int *
         *node = (statement->reduces ? stn_build_double : stn_build_real)(builder, *node);
         if (statement->reduces)
             continue;
-        advance_values(lowering, lowering->syntax->arrays[statement->target].update, values);
+        advance_values(lowering, statement->at, values);
         build_boundaries(lowering, program, statement->target, values, node);
     }
     for (int n = 0; n < program->array_count; n++)
-        if (!lowering->syntax->arrays[n].update)
+        if (!lowering->syntax->arrays[n].updated)
             build_boundaries(lowering, program, n, NULL, NULL);
     visit_statements(program, renumber, lowering->nodes);
 }
@@ -251,6 +257,44 @@ static bool list_uniforms(stn_program *program)
     return true;
 }
 
+/* Gives each node one more than the last reduction that it depends on, or 0. */
+static void find_last_reductions(const stn_program *program, int *last)
+{
+    /* The terms of ghosts come after the loads that read them, and hold none: two passes do. */
+    for (int pass = 0; pass < 2; pass++)
+        for (int n = 0; n < program->graph.count; n++) {
+            const stn_node *node = &program->graph.nodes[n];
+            int64_t found = 1 + stn_node_symbol(program, node, STN_SYMBOL_REDUCTION);
+            for (int a = 0; a < stn_op_arity(node->op); a++)
+                found = stn_max(found, last[node->arg[a]]);
+            for (int face = 0; face < STN_FACES; face++) {
+                const int term = stn_ghost_term(program, node, face);
+                found = stn_max(found, term == STN_NO_NODE ? 0 : last[term]);
+            }
+            last[n] = (int)found;
+        }
+}
+
+/* A boundary holds for the lines above it too, where a reduction that it uses may be unknown. */
+static void check_reductions_are_known(const stn_source *source, const stn_program *program)
+{
+    int *last = STN_NEW(int, program->graph.count);
+    if (!stn_source_allocated(source, last))
+        return;
+    find_last_reductions(program, last);
+    for (int n = 0, known = 0; n < program->statement_count; n++) {
+        const stn_statement *statement = &program->statements[n];
+        if (last[statement->node] > known)
+            stn_source_fail(source, statement->at,
+                            "this reads ghosts whose boundary uses '%s', which is not known yet; "
+                            "reduce it on an earlier line, or carry its value in a scalar",
+                            program->symbols[last[statement->node] - 1].name);
+        if (statement->reduces)
+            known = statement->target + 1;
+    }
+    free(last);
+}
+
 void stn_assemble(const stn_source *source, const stn_syntax *syntax, stn_program *program)
 {
     stn_lowering lowering = {.syntax = syntax, .nodes = STN_NEW(int, syntax->count)};
@@ -263,6 +307,8 @@ void stn_assemble(const stn_source *source, const stn_syntax *syntax, stn_progra
     if (!stn_source_failed(source))
         stn_source_allocated(source,
                              prune(&lowering.builder.graph, program) && list_uniforms(program));
+    if (!stn_source_failed(source))
+        check_reductions_are_known(source, program);
     stn_builder_free(&lowering.builder);
     free(lowering.nodes);
     free(values);

@@ -1,5 +1,4 @@
-/* Finite differences, written out as weighted sums. Each weight is one exact ratio, rounded once.
- */
+/* Finite differences, as weighted sums. Each weight is one exact ratio, rounded once. */
 #include "stencil/parser.h"
 
 #include <math.h>
@@ -87,8 +86,10 @@ int stn_parse_difference(stn_parser *parser, int at, stn_difference kind)
     difference d = {.parser = parser, .at = at, .sum = {.form = STN_FORM_SUM, .at = at}};
     parser->dims_used = true;
     d.operand = stn_parse_expression(parser);
+    lexer->usage = kind == STN_LAPLACE ? "write laplace(u, 2)"
+                                       : "give the axis and then the order, as in d1(u, x, 2)";
     if (kind != STN_LAPLACE) {
-        stn_lexer_expect(lexer, ',', "',' and an axis, as in d1(u, x, 2)");
+        stn_lexer_expect(lexer, ',', "',' and an axis");
         d.axis = stn_parse_axis(parser);
     }
     stn_lexer_expect(lexer, ',', "',' and the order of accuracy");
@@ -97,6 +98,7 @@ int stn_parse_difference(stn_parser *parser, int at, stn_difference kind)
     if (order % 2)
         stn_source_fail(parser->source, order_at, "the order must be even, such as %d", order + 1);
     stn_lexer_expect(lexer, ')', "')'");
+    lexer->usage = NULL;
     d.reach = order / 2;
     if (kind == STN_D2 || kind == STN_LAPLACE)
         add_second_derivatives(&d, kind == STN_D2 ? 1 : parser->program->dims);

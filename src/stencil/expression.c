@@ -51,14 +51,8 @@ int stn_parser_use(stn_parser *parser, int at, int target, const int offset[3])
 
 static int parse_number(stn_parser *parser)
 {
-    const stn_token token = stn_lexer_next(&parser->lexer);
-    const stn_word word = stn_lexer_word(&parser->lexer, token);
-    stn_expression number = {.form = STN_FORM_NUMBER, .at = token.at};
-    if (!stn_parse_double(word.text, &number.value))
-        stn_source_fail(parser->source, token.at,
-                        "'%s' is not a number that a double can hold; write numbers as 2, 0.5 or "
-                        "1e-3, and products with *",
-                        word.text);
+    stn_expression number = {.form = STN_FORM_NUMBER, .at = parser->lexer.token.at};
+    number.value = stn_lexer_number(&parser->lexer);
     return stn_parser_add(parser, number);
 }
 
@@ -70,17 +64,11 @@ static int parse_primary(stn_parser *parser)
         return parse_number(parser);
     if (token.kind == STN_TOKEN_NAME)
         return stn_parse_named(parser);
-    if (token.kind == '*' && token.at > 0 && parser->source->text[token.at - 1] == '*')
-        stn_source_fail(parser->source, token.at - 1, "a power is written with ^, not **");
     if (!stn_lexer_accept(lexer, '(')) {
         stn_lexer_unexpected(lexer, "a number, a name or '('");
         return 0;
     }
     const int inner = stn_parse_expression(parser);
-    if (lexer->token.line > token.line && lexer->token.kind != ')')
-        stn_source_fail(parser->source, token.at,
-                        "this bracket is not closed: on line %d, ')' or an operator is missing",
-                        lexer->token.line);
     stn_lexer_expect(lexer, ')', "an operator or ')'");
     return inner;
 }
@@ -100,6 +88,32 @@ static int parse_nested(stn_parser *parser, int (*parse)(stn_parser *))
     return parsed;
 }
 
+static bool at_declared_name(const stn_parser *parser)
+{
+    if (parser->lexer.token.kind != STN_TOKEN_NAME)
+        return false;
+    const stn_word word = stn_lexer_word(&parser->lexer, parser->lexer.token);
+    return strcmp(word.text, "every") != 0 && stn_parser_find(parser, word.text);
+}
+
+/* Explains tokens that never follow an operand, but look as if they could. */
+static void check_after_operand(stn_parser *parser)
+{
+    const stn_lexer *lexer = &parser->lexer;
+    const stn_token token = lexer->token;
+    const char *cause = NULL;
+    if (token.kind == '[')
+        cause = "only an array or a let takes an offset; name this with let, and shift that";
+    else if (token.kind == '\'')
+        cause = "a prime follows the name of an array or a scalar, as in u'[1,0,0]";
+    else if (token.kind == '=')
+        cause = "'=' cannot stand inside an expression; to compare, write ==";
+    else if (token.kind == '(' || token.kind == STN_TOKEN_NUMBER || at_declared_name(parser))
+        cause = "an operator is missing here; write a product with *";
+    if (cause && !stn_lexer_opens_line(lexer))
+        stn_source_fail(parser->source, token.at, "%s", cause);
+}
+
 static int parse_unary(stn_parser *parser)
 {
     stn_lexer *lexer = &parser->lexer;
@@ -110,9 +124,7 @@ static int parse_unary(stn_parser *parser)
     if (stn_lexer_accept(lexer, '!'))
         return stn_parser_pair(parser, STN_FORM_NOT, parse_nested(parser, parse_unary), 0, 0);
     const int base = parse_primary(parser);
-    if (lexer->token.kind == '[')
-        stn_source_fail(parser->source, lexer->token.at,
-                        "only an array or a let takes an offset, as in u[...] or u'[...]");
+    check_after_operand(parser);
     if (!stn_lexer_accept(lexer, '^'))
         return base;
     return stn_parser_pair(parser, STN_FORM_POWER, base, 0, parse_nested(parser, parse_unary));
@@ -189,9 +201,9 @@ int stn_parse_expression(stn_parser *parser)
     return parse_nested(parser, parse_choice);
 }
 
-int stn_parse_value(stn_parser *parser, const char *context, unsigned allowed)
+int stn_parse_value(stn_parser *parser, const stn_context *context)
 {
-    parser->context = context;
-    parser->allowed = allowed;
+    parser->context = context ? *context : (stn_context){0};
+    parser->lexer.usage = NULL;
     return stn_parse_expression(parser);
 }

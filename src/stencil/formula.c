@@ -65,13 +65,6 @@ void stn_walk_copy(stn_walk *walk, int n, stn_graph *graph)
     walk->copies[walk->found[n]] = stn_graph_add(graph, node);
 }
 
-int stn_node_symbol(const stn_program *program, const stn_node *node, stn_symbol_kind kind)
-{
-    const int symbol = node->index - STN_VALUE_NAMED;
-    return node->op == STN_OP_VALUE && symbol >= 0 && program->symbols[symbol].kind == kind ? symbol
-                                                                                            : -1;
-}
-
 stn_status stn_formula_create(const stn_program *program, int node, stn_formula *formula,
                               stn_error *error)
 {

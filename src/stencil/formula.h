@@ -28,12 +28,4 @@ static inline const stn_node *stn_walk_node(const stn_walk *walk, int n)
 /* Adds found[n], whose operands it has added before, to a kernel's graph. */
 void stn_walk_copy(stn_walk *walk, int n, stn_graph *graph);
 
-/* The symbol that a node reads, if it is of that kind; otherwise -1. */
-int stn_node_symbol(const stn_program *program, const stn_node *node, stn_symbol_kind kind);
-
-static inline bool stn_node_shifted(const stn_node *node)
-{
-    return node->offset[0] || node->offset[1] || node->offset[2];
-}
-
 #endif

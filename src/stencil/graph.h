@@ -78,6 +78,11 @@ typedef struct stn_graph {
     int table_size;
 } stn_graph;
 
+static inline bool stn_node_shifted(const stn_node *node)
+{
+    return node->offset[0] || node->offset[1] || node->offset[2];
+}
+
 /* The text of math.inc, for generated code to start with. */
 extern const char stn_math_text[];
 

@@ -43,7 +43,7 @@ void stn_parse_let(stn_parser *parser)
     if (stn_lexer_accept(lexer, '('))
         parse_argument_names(parser, words);
     stn_lexer_expect(lexer, '=', "'='");
-    const int body = stn_parse_value(parser, "", STN_USES_ANY), arity = parser->argument_count;
+    const int body = stn_parse_value(parser, NULL), arity = parser->argument_count;
     parser->argument_count = 0;
     if (!stn_parser_declare(parser, token, STN_NAME_LET, body))
         return;

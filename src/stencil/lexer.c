@@ -1,7 +1,6 @@
 #include "stencil/lexer.h"
 
 #include "base/memory.h"
-#include "base/number.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -128,7 +127,7 @@ static stn_token scan(const char *text, stn_token previous)
 
 stn_lexer stn_lexer_start(const stn_source *source)
 {
-    stn_lexer lexer = {source, {STN_TOKEN_NEWLINE, 0, 0, 1}, {0}, 0};
+    stn_lexer lexer = {.source = source, .token = {.kind = STN_TOKEN_NEWLINE, .line = 1}};
     lexer.ahead = scan(source->text, lexer.token);
     stn_lexer_next(&lexer);
     return lexer;
@@ -146,12 +145,14 @@ static bool statement_ends(const stn_lexer *lexer)
 
 stn_token stn_lexer_next(stn_lexer *lexer)
 {
-    const stn_token passed = lexer->token;
+    const stn_token passed = lexer->previous = lexer->token;
     if (statement_ends(lexer)) {
         lexer->token = (stn_token){STN_TOKEN_NEWLINE, passed.at + passed.length, 0, passed.line};
     } else {
         const stn_token token = lexer->token = lexer->ahead;
         lexer->ahead = scan(lexer->source->text, token);
+        if (lexer->brackets == 0)
+            lexer->bracket = token;
         lexer->brackets += is_one_of(token.kind, "([") - is_one_of(token.kind, ")]");
         if (token.kind < 0)
             stn_source_fail(lexer->source, token.at,
@@ -188,46 +189,8 @@ stn_word stn_lexer_word(const stn_lexer *lexer, stn_token token)
     return word;
 }
 
-static bool is_decimal_comma(const char *text, int at)
+int stn_lexer_axis(const stn_lexer *lexer, stn_token token)
 {
-    return at > 0 && text[at] == ',' && is_digit(text[at - 1]) && is_digit(text[at + 1]);
-}
-
-void stn_lexer_unexpected(stn_lexer *lexer, const char *wanted)
-{
-    const stn_token token = lexer->token;
-    for (int at = token.at - 1; at <= token.at; at++)
-        if (is_decimal_comma(lexer->source->text, at))
-            stn_source_fail(lexer->source, at,
-                            "expected %s; write a number with a decimal point, not a comma",
-                            wanted);
-    if (token.kind == STN_TOKEN_NEWLINE || token.kind == STN_TOKEN_END)
-        stn_source_fail(lexer->source, token.at, "expected %s, but the line ends", wanted);
-    else
-        stn_source_fail(lexer->source, token.at, "expected %s, not '%s'", wanted,
-                        stn_lexer_word(lexer, token).text);
-    stn_lexer_next(lexer);
-}
-
-stn_token stn_lexer_expect(stn_lexer *lexer, int kind, const char *wanted)
-{
-    if (lexer->token.kind != kind)
-        stn_lexer_unexpected(lexer, wanted);
-    return stn_lexer_next(lexer);
-}
-
-int stn_lexer_integer(stn_lexer *lexer, const char *wanted, int lowest, int highest)
-{
-    const int at = lexer->token.at;
-    const bool negative = !stn_lexer_accept(lexer, '+') && stn_lexer_accept(lexer, '-');
-    const stn_word word = stn_lexer_word(lexer, stn_lexer_expect(lexer, STN_TOKEN_NUMBER, wanted));
-    int64_t value;
-    if (!stn_source_failed(lexer->source) && stn_parse_int(word.text, &value)) {
-        value = negative ? -value : value;
-        if (value >= lowest && value <= highest)
-            return (int)value;
-    }
-    stn_source_fail(lexer->source, at, "%s must be a whole number from %d to %d", wanted, lowest,
-                    highest);
-    return lowest;
+    const char letter = lexer->source->text[token.at];
+    return token.length == 1 && is_one_of(letter, "xyz") ? letter - 'x' : -1;
 }

@@ -74,12 +74,12 @@ const char *stn_parser_describe(const stn_parser *parser, const stn_name *name)
 bool stn_parser_is_updated(const stn_parser *parser, const stn_name *name)
 {
     if (name->kind == STN_NAME_ARRAY)
-        return parser->syntax->arrays[name->index].update;
+        return parser->syntax->arrays[name->index].updated;
     return name->kind == STN_NAME_SYMBOL &&
            parser->program->symbols[name->index].next != STN_NO_NODE;
 }
 
-void stn_parser_unknown(stn_parser *parser, int at, stn_nearest *nearest)
+void stn_parser_unknown(stn_parser *parser, int at, stn_nearest *nearest, const char *note)
 {
     if (stn_source_failed(parser->source))
         return;
@@ -92,20 +92,20 @@ void stn_parser_unknown(stn_parser *parser, int at, stn_nearest *nearest)
     if (nearest->best)
         stn_nearest_offer(&declared, nearest->best);
     if (declared.best)
-        stn_source_fail(parser->source, at, "unknown name '%s'; did you mean '%s'?", nearest->word,
-                        declared.best);
+        stn_source_fail(parser->source, at, "unknown name '%s'; did you mean '%s'?%s%s",
+                        nearest->word, declared.best, note ? " If not: " : "", note ? note : "");
     else
-        stn_source_fail(parser->source, at, "unknown name '%s'; declare it on an earlier line",
-                        nearest->word);
+        stn_source_fail(parser->source, at, "unknown name '%s'; declare it on an earlier line%s%s",
+                        nearest->word, note ? "; " : "", note ? note : "");
 }
 
 int stn_parse_axis(stn_parser *parser)
 {
     stn_lexer *lexer = &parser->lexer;
     const stn_token token = lexer->token;
-    const int axis = token.length == 1 ? parser->source->text[token.at] - 'x' : -1;
+    const int axis = stn_lexer_axis(lexer, token);
     parser->dims_used = true;
-    if (axis < 0 || axis > 2) {
+    if (axis < 0) {
         stn_lexer_unexpected(lexer, "an axis (x, y or z)");
         return 0;
     }

@@ -45,19 +45,25 @@ static const built_in built_ins[] = {
     {"dbwd", STN_FORM_SUM, STN_DBWD, DIFFERENCE, 0},
 };
 
+static const built_in *find_built_in(const char *name)
+{
+    for (int n = 0; n < STN_COUNT(built_ins); n++)
+        if (strcmp(name, built_ins[n].name) == 0)
+            return &built_ins[n];
+    return NULL;
+}
+
 static void check_allowed(stn_parser *parser, int at, const char *name, unsigned uses)
 {
-    static const char *const causes[] = {
-        "reads an array; reduce it first with sum, max or min, or use a param",
-        "involves a primed value; use the unprimed name",
-        "varies from point to point; use a let or an array",
-        "involves a reduction; carry its value in a scalar",
-        "changes from step to step; use a let",
-    };
+    /* By bit of `uses`. */
+    static const char *const causes[] = {"reads an array", "involves a primed value",
+                                         "varies from point to point", "involves a reduction",
+                                         "changes from step to step"};
+    const stn_context *context = &parser->context;
     for (int bit = 0; bit < STN_COUNT(causes); bit++)
-        if (uses & ~parser->allowed & 1U << bit)
-            stn_source_fail(parser->source, at, "%s cannot use '%s', which %s", parser->context,
-                            name, causes[bit]);
+        if (uses & context->refused & 1U << bit)
+            stn_source_fail(parser->source, at, "%s cannot use '%s', which %s; %s", context->name,
+                            name, causes[bit], context->remedy);
 }
 
 static void parse_offset(stn_parser *parser, int offset[3])
@@ -67,12 +73,14 @@ static void parse_offset(stn_parser *parser, int offset[3])
     if (!stn_lexer_accept(lexer, '['))
         return;
     parser->dims_used = true;
+    lexer->usage = "offsets are fixed numbers, so u[i+1,j,k] is written u[1,0,0]";
     int count = 0;
     do {
         offset[count++ % 3] =
             stn_lexer_integer(lexer, "an offset from the point", -STN_MAX_REACH, STN_MAX_REACH);
     } while (stn_lexer_accept(lexer, ','));
     stn_lexer_expect(lexer, ']', "',' or ']'");
+    lexer->usage = NULL;
     if (count != dims)
         stn_source_fail(parser->source, at,
                         "an offset needs %d entr%s, one for each axis, not %d; the 'dims' line "
@@ -120,9 +128,10 @@ static int parse_declared(stn_parser *parser, int at, const stn_name *name)
                         "prime, or update it first",
                         name->text, name->text, stn_parser_describe(parser, name));
     if (parser->lexer.token.kind == '(' && !name->arity)
-        stn_source_fail(parser->source, at,
-                        "'%s' is %s, not a function; write a product with *, and an offset in []",
-                        name->text, stn_parser_describe(parser, name));
+        stn_source_fail(parser->source, at, "'%s' is %s, not a function; %s", name->text,
+                        stn_parser_describe(parser, name),
+                        find_built_in(name->text) ? "it hides the built-in, so rename it"
+                                                  : "write a product with *, and an offset in []");
     if (stn_source_failed(parser->source))
         return 0;
     stn_expression read;
@@ -165,13 +174,53 @@ static int parse_built_in(stn_parser *parser, int at, const built_in *what)
         stn_parser_link(parser, &call, &last, 0, stn_parse_expression(parser));
         count++;
     } while (stn_lexer_accept(lexer, ','));
+    if (count != what->arity && (what->form == STN_FORM_MIN || what->form == STN_FORM_MAX) &&
+        lexer->token.kind == ')')
+        stn_source_fail(parser->source, at,
+                        "%s takes 2 arguments, not %d; nest it for more, or write '%s name = ...' "
+                        "on a line of its own to reduce over the grid",
+                        what->name, count, what->name);
     stn_parser_close_call(parser, at, what->name, what->arity, count);
     return stn_parser_add(parser, call);
 }
 
+/* `before` is the token before the name. */
+static void refuse_unknown(stn_parser *parser, stn_token before, stn_token token)
+{
+    const stn_word word = stn_lexer_word(&parser->lexer, token);
+    const bool call = parser->lexer.token.kind == '(';
+    const int axis = stn_lexer_axis(&parser->lexer, token);
+    if (axis >= 0)
+        stn_source_fail(parser->source, token.at,
+                        "unknown name '%s'; the point's index along that axis is '%c'", word.text,
+                        'i' + axis);
+    if (call && strcmp(word.text, "sum") == 0)
+        stn_source_fail(parser->source, token.at,
+                        "'sum' is a statement, not a function; write 'sum total = ...' on an "
+                        "earlier line, and use its name here");
+    stn_nearest nearest = {.word = word.text};
+    stn_text note = {0};
+    for (int n = 0; n < STN_COUNT(built_ins); n++) {
+        if ((built_ins[n].arity != 0) != call)
+            continue;
+        stn_nearest_offer(&nearest, built_ins[n].name);
+        if (call)
+            stn_text_add(&note, "%s %s", note.length ? "" : "the functions are", built_ins[n].name);
+    }
+    if (call)
+        stn_text_add(&note, ", a choice is c ? a : b, and 'let f(a) = ...' defines another");
+    else if (before.kind == '%')
+        stn_text_add(&note, "%% is the remainder, and a comment starts with #");
+    else if (before.line < token.line)
+        stn_text_add(&note, "the statement of line %d goes on here", before.line);
+    if (stn_source_allocated(parser->source, !note.failed))
+        stn_parser_unknown(parser, token.at, &nearest, note.data);
+    stn_text_free(&note);
+}
+
 int stn_parse_named(stn_parser *parser)
 {
-    const stn_token token = stn_lexer_next(&parser->lexer);
+    const stn_token before = parser->lexer.previous, token = stn_lexer_next(&parser->lexer);
     if (stn_source_failed(parser->source))
         return 0;
     const stn_word word = stn_lexer_word(&parser->lexer, token);
@@ -179,17 +228,9 @@ int stn_parse_named(stn_parser *parser)
     const stn_name *name = argument ? argument : stn_parser_find(parser, word.text);
     if (name)
         return parse_declared(parser, token.at, name);
-    for (int n = 0; n < STN_COUNT(built_ins); n++)
-        if (strcmp(word.text, built_ins[n].name) == 0)
-            return parse_built_in(parser, token.at, &built_ins[n]);
-    if (token.length == 1 && strchr("xyz", word.text[0]))
-        stn_source_fail(parser->source, token.at,
-                        "unknown name '%s'; the point's index along that axis is '%c'", word.text,
-                        word.text[0] - 'x' + 'i');
-    stn_nearest nearest = {.word = word.text};
-    for (int n = 0; n < STN_COUNT(built_ins); n++)
-        if ((built_ins[n].arity != 0) == (parser->lexer.token.kind == '('))
-            stn_nearest_offer(&nearest, built_ins[n].name);
-    stn_parser_unknown(parser, token.at, &nearest);
+    const built_in *what = find_built_in(word.text);
+    if (what)
+        return parse_built_in(parser, token.at, what);
+    refuse_unknown(parser, before, token);
     return 0;
 }

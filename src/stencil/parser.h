@@ -18,6 +18,12 @@ typedef struct stn_name {
     int arity, first;
 } stn_name;
 
+/* Where an expression stands. */
+typedef struct stn_context {
+    unsigned refused;          /* STN_USES_ bits */
+    const char *name, *remedy; /* for the message if it uses one of them */
+} stn_context;
+
 typedef struct stn_parser {
     const stn_source *source;
     stn_lexer lexer;
@@ -30,9 +36,8 @@ typedef struct stn_parser {
     int argument_count;
     int depth;
     bool dims_used;
-    unsigned allowed;    /* what the present expression may use */
-    const char *context; /* what it is, for messages: "a param" */
-    int named_face[3];   /* where a boundary line named this axis, or 0 */
+    stn_context context;
+    int named_face[3]; /* where a boundary line named this axis, or 0 */
     int reduction_count;
     stn_text schedule; /* of the schedule lines since the last update */
     int schedule_line;
@@ -45,8 +50,9 @@ void stn_parser_refuse_reserved(stn_parser *parser, stn_token token);
 bool stn_parser_declare(stn_parser *parser, stn_token token, stn_name_kind kind, int index);
 const char *stn_parser_describe(const stn_parser *parser, const stn_name *name); /* "a field" */
 bool stn_parser_is_updated(const stn_parser *parser, const stn_name *name); /* by a line above */
-/* Fails, suggesting the nearest of the declared names and of those offered to `nearest` already. */
-void stn_parser_unknown(stn_parser *parser, int at, stn_nearest *nearest);
+/* Fails, suggesting the nearest of the declared names and of those offered to `nearest` already.
+ * The message ends with `note`, unless that is NULL. */
+void stn_parser_unknown(stn_parser *parser, int at, stn_nearest *nearest, const char *note);
 int stn_parse_axis(stn_parser *parser);
 
 /* expression.c */
@@ -57,8 +63,8 @@ int stn_parser_pair(stn_parser *parser, stn_form form, int left, int join, int r
 /* Stands for `target` at an offset. */
 int stn_parser_use(stn_parser *parser, int at, int target, const int offset[3]);
 int stn_parse_expression(stn_parser *parser);
-/* A statement's whole expression, which may use only what is `allowed`. */
-int stn_parse_value(stn_parser *parser, const char *context, unsigned allowed);
+/* A statement's whole expression. A NULL context allows anything. */
+int stn_parse_value(stn_parser *parser, const stn_context *context);
 
 /* operand.c: what starts with a name. */
 int stn_parse_named(stn_parser *parser);

@@ -73,9 +73,9 @@ typedef struct stn_directive {
 /* An update of an array or a reduction over the grid, in the program's order. */
 typedef struct stn_statement {
     bool reduces;
-    int target; /* the array, or the reduction's symbol */
-    int node;   /* real for an update, double for a reduction; may be uniform */
-    int line;
+    int target;   /* the array, or the reduction's symbol */
+    int node;     /* real for an update, double for a reduction; may be uniform */
+    int line, at; /* of its name in the text; `at` is in bytes */
     stn_directive schedule;
 } stn_statement;
 
@@ -102,6 +102,23 @@ typedef struct stn_program {
     int *uniforms, *uniform_slot;
     int uniform_count;
 } stn_program;
+
+/* The symbol that a node reads, if it is of that kind; otherwise -1. */
+static inline int stn_node_symbol(const stn_program *program, const stn_node *node,
+                                  stn_symbol_kind kind)
+{
+    const int symbol = node->op == STN_OP_VALUE ? node->index - STN_VALUE_NAMED : -1;
+    return symbol >= 0 && program->symbols[symbol].kind == kind ? symbol : -1;
+}
+
+/* The term of the ghosts that a node reads beyond a face; STN_NO_NODE unless it is a load that is
+ * shifted along the face's axis. Either way will do: a staggered ghost can mirror another. */
+static inline int stn_ghost_term(const stn_program *program, const stn_node *node, int face)
+{
+    if (node->op != STN_OP_LOAD || !node->offset[face / 2])
+        return STN_NO_NODE;
+    return program->arrays[node->index].boundary[face].term[node->primed];
+}
 
 /* `text` need not end in NUL. Release the program with stn_program_free, also after a failure. */
 stn_status stn_program_parse(const char *text, size_t length, const char *name,

@@ -81,7 +81,7 @@ static void elide_copies(stn_work *work, const demand *needs)
     for (int n = 0; n < program->statement_count; n++) {
         const stn_statement *statement = &program->statements[n];
         if (work->wanted[n] && !statement->reduces && work->last[statement->target] >= 0)
-            work->last[statement->target]++;
+            work->last[statement->target] = stn_version_of(statement->target, true);
     }
     for (int n = 0; n < program->statement_count; n++) {
         const stn_statement *statement = &program->statements[n];
@@ -135,11 +135,13 @@ static stn_status create_passes(stn_work *work, stn_recipe *recipe, stn_error *e
 /* Whether the stage refills ghosts that the one before it reads. `rotation` lies between them. */
 static bool refills(const stn_stage *stage, const stn_stage *before, const int *rotation)
 {
-    for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++)
+    for (int own = 0; own < stage->read_count; own++) {
+        const stn_read *read = &stage->reads[own];
+        const int buffer = rotation ? rotation[read->buffer] : read->buffer;
         for (int n = 0; n < before->read_count && read->refresh; n++)
-            if (before->reads[n].directions &&
-                before->reads[n].buffer == (rotation ? rotation[read->buffer] : read->buffer))
+            if (before->reads[n].directions && before->reads[n].buffer == buffer)
                 return true;
+    }
     return false;
 }
 

@@ -29,8 +29,7 @@ typedef struct stn_read {
     int reach[STN_FACES]; /* towards each face; all 0 if only the point itself is read */
     int (*offsets)[3];    /* each once, sorted by z, y, x */
     int offset_count;
-    /* Bit (dx + 1) + 3 * (dy + 1) + 9 * (dz + 1): cells beyond that face, edge or corner are read.
-     */
+    /* Bit (dx + 1) + 3 * (dy + 1) + 9 * (dz + 1): it reads beyond that face, edge or corner. */
     uint32_t directions;
     int rule;     /* in the recipe's rules; -1 if the reach is 0 */
     bool refresh; /* its ghosts must be brought up to date before this stage */
@@ -104,7 +103,7 @@ typedef struct stn_recipe {
 typedef struct stn_recipe_options {
     /* Buffers pass only between arrays of the same group. */
     int group[STN_MAX_ARRAYS];
-    bool pointed[STN_MAX_ARRAYS];
+    bool pointed[STN_MAX_ARRAYS]; /* the array has sources or receivers */
     /* Whether a stage of several statements may be one kernel; NULL allows any. The candidate has
      * its graph, reads, writes and tallies, but no buffers. */
     bool (*fits)(const void *context, const stn_stage *candidate);

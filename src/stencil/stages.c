@@ -4,17 +4,17 @@
 
 #include <string.h>
 
+/* The bit of stn_read.directions that (0, 0, 0) would have. */
+enum { NO_DIRECTION = 13 };
+
 void stn_walk_statement(stn_walk *walk, const stn_statement *statement)
 {
     stn_walk_clear(walk);
     stn_walk_add(walk, statement->node, true);
     for (int n = 0; n < walk->count; n++) {
         const stn_node *node = stn_walk_node(walk, n);
-        for (int face = 0; face < STN_FACES && node->op == STN_OP_LOAD; face++) {
-            const stn_boundary *boundary = &walk->program->arrays[node->index].boundary[face];
-            if (node->offset[face / 2] && !walk->program->periodic[face / 2] && !boundary->external)
-                stn_walk_add(walk, boundary->term[node->primed], true);
-        }
+        for (int face = 0; face < STN_FACES; face++)
+            stn_walk_add(walk, stn_ghost_term(walk->program, node, face), true);
     }
 }
 
@@ -67,7 +67,7 @@ static bool add_offset(stn_stage *stage, stn_read *read, const int offset[3])
         const int step =
             (axes & 1 ? sign[0] : 0) + (axes & 2 ? 3 * sign[1] : 0) + (axes & 4 ? 9 * sign[2] : 0);
         if (step)
-            read->directions |= 1U << (13 + step);
+            read->directions |= 1U << (NO_DIRECTION + step);
     }
     return true;
 }
@@ -89,6 +89,15 @@ static int add_load(const stn_work *work, stn_stage *stage, stn_node load)
     return node;
 }
 
+static int compare_offsets(const void *a, const void *b)
+{
+    const int *left = a, *right = b;
+    for (int axis = 2; axis >= 0; axis--)
+        if (left[axis] != right[axis])
+            return left[axis] - right[axis];
+    return 0;
+}
+
 static bool add_statement(const stn_work *work, stn_stage *stage, const stn_statement *statement)
 {
     stn_walk *walk = work->walk;
@@ -106,6 +115,12 @@ static bool add_statement(const stn_work *work, stn_stage *stage, const stn_stat
         else
             stn_walk_copy(walk, n, &stage->graph);
     }
+    if (stage->graph.failed)
+        return false;
+    for (int n = 0; n < stage->read_count; n++) {
+        const stn_read *read = &stage->reads[n];
+        qsort(read->offsets, (size_t)read->offset_count, sizeof *read->offsets, compare_offsets);
+    }
     const int root = walk->copies[statement->node], target = statement->target;
     if (statement->reduces) {
         if (!STN_GROW(stage->tallies, stage->tally_count))
@@ -118,29 +133,17 @@ static bool add_statement(const stn_work *work, stn_stage *stage, const stn_stat
         stage->writes[stage->write_count++] =
             (stn_write){.array = target, .node = root, .pointed = work->options->pointed[target]};
     }
-    return !stage->graph.failed;
+    return true;
 }
 
-static int compare_offsets(const void *a, const void *b)
-{
-    const int *left = a, *right = b;
-    for (int axis = 2; axis >= 0; axis--)
-        if (left[axis] != right[axis])
-            return left[axis] - right[axis];
-    return 0;
-}
-
-/* The stage of the wanted statements from `first` to before `end`. */
+/* The stage of the wanted statements from `first` to before `end`. False if memory runs out. */
 static bool build(const stn_work *work, int first, int end, stn_stage *stage)
 {
-    *stage = (stn_stage){.statement = first};
+    stn_stage_free(stage);
+    stage->statement = first;
     for (int n = first; n < end; n++)
         if (work->wanted[n] && !add_statement(work, stage, &work->program->statements[n]))
             return false;
-    for (int n = 0; n < stage->read_count; n++) {
-        const stn_read *read = &stage->reads[n];
-        qsort(read->offsets, (size_t)read->offset_count, sizeof *read->offsets, compare_offsets);
-    }
     return true;
 }
 
@@ -185,15 +188,10 @@ static int build_longest(const stn_work *work, int first, stn_stage *stage)
         if (scheduled_apart(program, first, next) ||
             must_follow(work, stage, &program->statements[next]))
             return next;
-        stn_stage longer;
-        const bool built = build(work, first, next + 1, &longer);
-        if (!built ||
-            (work->options->fits && !work->options->fits(work->options->context, &longer))) {
-            stn_stage_free(&longer);
-            return built ? next : -1;
-        }
-        stn_stage_free(stage);
-        *stage = longer;
+        if (!add_statement(work, stage, &program->statements[next]))
+            return -1;
+        if (work->options->fits && !work->options->fits(work->options->context, stage))
+            return build(work, first, next, stage) ? next : -1;
     }
     return program->statement_count;
 }

@@ -18,8 +18,7 @@ typedef struct stn_work {
     const stn_recipe_options *options;
     stn_walk *walk;
     bool *wanted; /* by statement: it needs a kernel */
-    /* The version whose buffer holds each version's values: itself, unless its update only copies.
-     */
+    /* By version: the one whose buffer holds it. That is itself, unless its update only copies. */
     int holder[STN_MAX_VERSIONS];
     int last[STN_MAX_ARRAYS]; /* the version that each array ends the pass with; -1 for a temp */
 } stn_work;

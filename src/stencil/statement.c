@@ -13,6 +13,21 @@
                           STN_GROW((parser)->program->list, (parser)->program->count)) &&          \
      ++(parser)->program->count)
 
+static const stn_context IN_PARAM = {STN_USES_ANY, "a param",
+                                     "use only nx ny nz and other params, or make it a let"};
+static const stn_context IN_SCALAR_START = {STN_USES_ANY, "a scalar's first value",
+                                            "use only nx ny nz and params, and update it later"};
+static const stn_context IN_SCALAR_UPDATE = {STN_USES_ARRAY | STN_USES_POINT, "a scalar's update",
+                                             "reduce it on an earlier line, as in 'sum total = u'"};
+static const stn_context IN_STOP = {STN_USES_ARRAY | STN_USES_POINT, "'stop'",
+                                    "reduce it on an earlier line, as in 'max peak = abs(u)'"};
+static const stn_context IN_INIT = {STN_USES_PRIMED | STN_USES_REDUCTION, "an init line",
+                                    "that is known only within a step, so use it in an update"};
+static const stn_context IN_BOUNDARY = {
+    STN_USES_ARRAY | STN_USES_PRIMED, "a boundary",
+    "use a scalar or a reduction with no prime, or treat the face in the update, as in "
+    "i == 0 ? a : b"};
+
 static char *copy_text(stn_parser *parser, const char *text, size_t length)
 {
     char *copy = stn_copy_text(text, length);
@@ -44,8 +59,10 @@ static const stn_name *find_name(stn_parser *parser, stn_token token)
         return NULL;
     const stn_word word = stn_lexer_word(&parser->lexer, token);
     const stn_name *name = stn_parser_find(parser, word.text);
+    const bool is_axis = stn_lexer_axis(&parser->lexer, token) >= 0;
     if (!name)
-        stn_parser_unknown(parser, token.at, &(stn_nearest){.word = word.text});
+        stn_parser_unknown(parser, token.at, &(stn_nearest){.word = word.text},
+                           is_axis ? parser->lexer.usage : NULL);
     return name;
 }
 
@@ -122,10 +139,11 @@ static void parse_symbols(stn_parser *parser, stn_symbol_kind kind)
     do {
         const stn_token token = expect_name(parser);
         stn_lexer_expect(&parser->lexer, '=', "'=' and a value");
-        const char *context = kind == STN_SYMBOL_PARAM ? "a param" : "a scalar's first value";
-        const int start = stn_parse_value(parser, context, 0);
+        const int start =
+            stn_parse_value(parser, kind == STN_SYMBOL_PARAM ? &IN_PARAM : &IN_SCALAR_START);
         add_symbol(parser, token, (stn_symbol){.kind = kind, .start = start});
-    } while (stn_lexer_accept(&parser->lexer, ','));
+        /* The comma of 0,5 is left for the message about decimal points. */
+    } while (parser->lexer.ahead.kind != STN_TOKEN_NUMBER && stn_lexer_accept(&parser->lexer, ','));
 }
 
 static void parse_init(stn_parser *parser)
@@ -135,11 +153,11 @@ static void parse_init(stn_parser *parser)
     const int array = parse_array(parser, "a field or an input", STN_ARRAY_TEMP);
     for (int n = 0; n < program->init_count; n++)
         if (program->inits[n].array == array)
-            stn_source_fail(parser->source, at, "'%s' already has an init line; join the two",
+            stn_source_fail(parser->source, at,
+                            "'%s' already has an init line; join the two, as in c ? a : b",
                             program->arrays[array].name);
     stn_lexer_expect(&parser->lexer, '=', "'='");
-    const int value =
-        stn_parse_value(parser, "an init line", STN_USES_ARRAY | STN_USES_POINT | STN_USES_STATE);
+    const int value = stn_parse_value(parser, &IN_INIT);
     if (APPEND(parser, inits, init_count))
         program->inits[program->init_count - 1] = (stn_init){array, value};
 }
@@ -193,7 +211,7 @@ static stn_face_syntax parse_face_kind(stn_parser *parser)
         (face.kind == STN_FACE_NEUMANN && lexer->token.kind != '('))
         return face;
     stn_lexer_expect(lexer, '(', "'(' and the boundary's value");
-    face.value = stn_parse_value(parser, "a boundary", STN_USES_POINT | STN_USES_STATE);
+    face.value = stn_parse_value(parser, &IN_BOUNDARY);
     stn_lexer_expect(lexer, ')', "an operator or ')'");
     return face;
 }
@@ -271,19 +289,18 @@ static void parse_reduction(stn_parser *parser, stn_reduce reduce)
     const stn_token token = expect_name(parser);
     check_limit(parser, token.at, parser->reduction_count++, STN_MAX_REDUCTIONS, "reductions");
     stn_lexer_expect(&parser->lexer, '=', "'='");
-    const int value = stn_parse_value(parser, "", STN_USES_ANY);
+    const int value = stn_parse_value(parser, NULL);
     const int target = parser->program->symbol_count;
     stn_symbol symbol = {.kind = STN_SYMBOL_REDUCTION, .start = STN_NO_NODE, .reduce = reduce};
     symbol.primed = parser->syntax->expressions[value].uses & STN_USES_PRIMED;
     add_symbol(parser, token, symbol);
-    add_statement(parser, (stn_statement){true, target, value, token.line, {0}});
+    add_statement(parser, (stn_statement){true, target, value, token.line, token.at, {0}});
 }
 
 static void parse_stop(stn_parser *parser)
 {
     stn_lexer *lexer = &parser->lexer;
-    const unsigned allowed = STN_USES_ANY & ~(STN_USES_ARRAY | STN_USES_POINT);
-    stn_stop stop = {stn_parse_value(parser, "'stop'", allowed), 1};
+    stn_stop stop = {stn_parse_value(parser, &IN_STOP), 1};
     if (strcmp(stn_lexer_word(lexer, lexer->token).text, "every") == 0) {
         stn_lexer_next(lexer);
         stop.every = stn_lexer_integer(lexer, "the number of steps", 1, INT_MAX);
@@ -312,36 +329,70 @@ static void parse_update(stn_parser *parser)
                         "'%s' already has an update; put the earlier stage in a temp or a let",
                         name->text);
     stn_lexer_next(&parser->lexer);
-    stn_lexer_expect(&parser->lexer, '=', "'=' (an update covers the whole grid)");
-    const unsigned refused = array ? 0 : STN_USES_ARRAY | STN_USES_POINT;
-    const int value = stn_parse_value(parser, "a scalar's update", STN_USES_ANY & ~refused);
+    parser->lexer.usage = "an update covers the whole grid, as in u' = u + dt*u[1,0,0]";
+    stn_lexer_expect(&parser->lexer, '=', "'='");
+    const int value = stn_parse_value(parser, array ? NULL : &IN_SCALAR_UPDATE);
     if (stn_source_failed(parser->source))
         return;
     if (array) {
-        parser->syntax->arrays[index].update = token.at;
-        add_statement(parser, (stn_statement){false, index, value, token.line, {0}});
+        parser->syntax->arrays[index].updated = true;
+        add_statement(parser, (stn_statement){false, index, value, token.line, token.at, {0}});
     } else {
         program->symbols[index].next = value;
     }
 }
 
-static void parse_statement(stn_parser *parser)
+/* Each run of like words is in the order of its enum. */
+enum { FIELD, INPUT, TEMP, PARAM, SCALAR, SUM, MAX, MIN };
+enum { DIMS = MIN + 1, LET, INIT, PERIODIC, BOUNDARY, STAGGER, STOP, SCHEDULE };
+
+static const char *const usages[] = {
+    [FIELD] = "write 'field u, v'; the run gives their size, and init lines their values",
+    [INPUT] = "write 'input c, d'; the run gives their size, and init lines their values",
+    [TEMP] = "write 'temp s', and then its update s' = ...",
+    [PARAM] = "write 'param a = 0.1, b = 2*a'",
+    [SCALAR] = "write 'scalar t = 0'",
+    [SUM] = "name the result, as in 'sum energy = u^2'",
+    [MAX] = "name the result, as in 'max peak = abs(u)'",
+    [MIN] = "name the result, as in 'min lowest = u'",
+    [DIMS] = "write 'dims 2'; the run gives the size of the grid",
+    [LET] = "write 'let flux = c*u', or 'let square(a) = a*a'",
+    [INIT] = "it covers the whole grid, as in 'init u = i == 0 ? 1 : 0'",
+    [PERIODIC] = "write 'periodic x, y', which holds for all arrays",
+    [BOUNDARY] = "write 'boundary u, v = neumann', or 'boundary u x-, y = dirichlet(0)'",
+    [STAGGER] = "write 'stagger u, v x, y'",
+    [STOP] = NULL, /* an expression follows at once */
+    [SCHEDULE] = "write 'schedule time_block=4, overlap=on'",
+};
+
+static int parse_statement_word(stn_parser *parser)
 {
-    /* Each run of like words is in the order of its enum. */
-    enum { FIELD, INPUT, TEMP, PARAM, SCALAR, SUM, MAX, MIN };
-    enum { DIMS = MIN + 1, LET, INIT, PERIODIC, BOUNDARY, STAGGER, STOP, SCHEDULE };
     static const char *const words[] = {
         "field", "input", "temp", "param",    "scalar",   "sum",     "max",  "min",
         "dims",  "let",   "init", "periodic", "boundary", "stagger", "stop", "schedule"};
-    if (parser->lexer.token.kind == STN_TOKEN_NAME && parser->lexer.ahead.kind == '\'') {
+    const stn_token token = parser->lexer.token;
+    const stn_word word = stn_lexer_word(&parser->lexer, token);
+    if (strcmp(word.text, "grid") == 0 || strcmp(word.text, "steps") == 0)
+        stn_source_fail(parser->source, token.at,
+                        "'%s' is not a statement; give it to the run, as the option --%s",
+                        word.text, word.text);
+    return parse_keyword(parser, words, STN_COUNT(words), "a statement",
+                         "write an update as name' = ..., a constant as param name = ..., or a "
+                         "formula as let name = ...");
+}
+
+static void parse_statement(stn_parser *parser)
+{
+    stn_lexer *lexer = &parser->lexer;
+    lexer->usage = NULL;
+    if (lexer->token.kind == STN_TOKEN_NAME && lexer->ahead.kind == '\'') {
         parse_update(parser);
         return;
     }
-    const int word =
-        parse_keyword(parser, words, STN_COUNT(words), "a statement",
-                      "write an update as name' = ..., a definition as let name = ...");
+    const int word = parse_statement_word(parser);
     if (word < 0)
         return;
+    lexer->usage = usages[word];
     if (word <= TEMP)
         parse_arrays(parser, (stn_array_kind)(word - FIELD));
     else if (word <= SCALAR)
@@ -379,8 +430,8 @@ void stn_parse(const stn_source *source, stn_program *program, stn_syntax *synta
     for (int axis = 0; axis < 3; axis++)
         if (program->periodic[axis] && parser.named_face[axis])
             stn_source_fail(source, parser.named_face[axis],
-                            "%c is periodic, so it has no faces; remove it here or from the "
-                            "'periodic' line",
+                            "%c is periodic for all arrays, so it has no faces; remove it here "
+                            "or from the 'periodic' line",
                             'x' + axis);
     if (program->array_count == 0)
         stn_source_fail(source, 0, "the program has no array; declare one, as in 'field u'");

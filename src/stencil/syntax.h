@@ -63,7 +63,7 @@ typedef struct stn_face_syntax {
 typedef struct stn_array_syntax {
     stn_face_syntax faces[STN_FACES];
     bool staggered[3];
-    int update; /* where in the text, or 0 if it has none */
+    bool updated;
 } stn_array_syntax;
 
 typedef struct stn_syntax {

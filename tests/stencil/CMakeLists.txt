@@ -7,6 +7,9 @@ stn_test(memory)
 target_link_options(stencil_memory PRIVATE
                     LINKER:--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=free)
 
+include(../cli/pytest.cmake)
+stn_pytest(test_boundaries.py)
+
 # A locale with a decimal comma, compiled here because few machines have one installed.
 set(locales "${CMAKE_CURRENT_BINARY_DIR}/locales")
 file(WRITE "${locales}/comma.map" "<code_set_name> COMMA\nCHARMAP\n<U002C> \\x2c\nEND CHARMAP\n")

@@ -83,6 +83,9 @@ static void test_expressions(void)
         {"abs(@) + sqrt(-@) + floor(@/3)", -4, 4},
         {"exp(@) + cos(@) + sin(@) + tan(@) + tanh(@) + log(@ + 1)", 0, 2},
         {"1e1 + .5 + 2. + 0x10 + 25E-2*@", 1, 28.75},
+        {"2\xc2\xb7"
+         "10^@",
+         3, 2000},
         {"i + 10*j + 10*k + 100*nx + ny*nz + step + @", 0, 503},
     };
     for (int n = 0; n < 2 * STN_COUNT(examples); n++)
@@ -208,7 +211,7 @@ static void test_names_and_lines(void)
                                "sum' = exp +\n\n  # a comment between the halves\n x[-1,\n0,0]\n"
                                "   - (pi\n)\n"
                                "max max = sum'\n"
-                               "stop max > every every 5\nstop step > 3",
+                               "stop max > every every 5\nstop step > 3 every 1",
                                STN_PRECISION_F64, 1, 1, 1);
     CHECK(isnan(direct_value(run, "max")));
     direct_advance(run, 1);
