@@ -1,6 +1,7 @@
 /* Start values, computed on the host by the evaluator. */
 #include "engine/private.h"
 
+#include "base/float_mode.h"
 #include "base/memory.h"
 #include "stencil/evaluate.h"
 #include "stencil/real.h"
@@ -45,6 +46,7 @@ static stn_status evaluate_box(const stn_engine *engine, const sweep *work, stn_
         stn_evaluator *evaluator = stn_evaluator_create(&work->formula.graph, &work->formula.root,
                                                         1, engine->program->precision);
         failed = !evaluator;
+        const uint64_t callers = stn_float_enter();
         stn_row row = {.uniforms = engine->uniforms,
                        .arrays = (const void *const *)work->arrays,
                        .layouts = work->layouts};
@@ -58,6 +60,7 @@ static stn_status evaluate_box(const stn_engine *engine, const sweep *work, stn_
             if (evaluator)
                 evaluate_chunk(engine, work, evaluator, &row);
         }
+        stn_float_leave(callers);
         stn_evaluator_free(evaluator);
     }
     return failed ? stn_fail_memory(error) : STN_OK;

@@ -1,54 +1,11 @@
 /* Starts and joins threads, and keeps their floating-point mode. */
 #include "kernels/cpu/runtime.h"
 
-#include <fenv.h>
+#include "base/float_mode.h"
+
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
-
-#if defined(__x86_64__)
-#include <xmmintrin.h>
-
-/* MXCSR: round to nearest with no traps; and the same with FTZ and DAZ. */
-enum { PLAIN_MODE = 0x1f80, FLUSH_MODE = 0x9fc0, STATUS_BITS = 0x3f };
-
-static uint64_t get_mode(void)
-{
-    return _mm_getcsr();
-}
-
-static void set_mode(uint64_t mode)
-{
-    _mm_setcsr((unsigned)mode);
-}
-#elif defined(__aarch64__)
-enum { PLAIN_MODE = 0, FLUSH_MODE = 1 << 24, STATUS_BITS = 0 }; /* FPCR */
-
-static uint64_t get_mode(void)
-{
-    uint64_t mode;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(mode));
-    return mode;
-}
-
-static void set_mode(uint64_t mode)
-{
-    __asm__ volatile("msr fpcr, %0" : : "r"(mode));
-}
-#else
-/* Kernels flush by hand here, so only the rounding matters. */
-enum { PLAIN_MODE = FE_TONEAREST, FLUSH_MODE = FE_TONEAREST, STATUS_BITS = 0 };
-
-static uint64_t get_mode(void)
-{
-    return (uint64_t)fegetround();
-}
-
-static void set_mode(uint64_t mode)
-{
-    fesetround((int)mode);
-}
-#endif
 
 void *stn_alloc_lines(size_t count, size_t size)
 {
@@ -59,21 +16,21 @@ void *stn_alloc_lines(size_t count, size_t size)
 
 void stn_worker_flush(stn_worker *worker, bool flush)
 {
-    uint64_t mode = flush ? FLUSH_MODE : PLAIN_MODE;
+    uint64_t mode = flush ? STN_FLOAT_FLUSH : STN_FLOAT_PLAIN;
     if (mode != worker->mode)
-        set_mode(mode);
+        stn_float_set_mode(mode);
     worker->mode = mode;
 }
 
 static void work(stn_worker *worker, int team, void (*job)(stn_worker *, void *), void *context)
 {
-    uint64_t callers = get_mode(), control = callers & ~(uint64_t)STATUS_BITS;
+    uint64_t callers = stn_float_mode(), control = callers & ~(uint64_t)STN_FLOAT_STATUS;
     worker->team = team;
     worker->mode = control;
     stn_worker_flush(worker, false);
     job(worker, context);
     if (worker->mode != control)
-        set_mode(callers);
+        stn_float_set_mode(callers);
 }
 
 void stn_team_run(const stn_runtime *runtime, int64_t threads,
