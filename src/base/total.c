@@ -26,15 +26,15 @@ static double from_bits(uint64_t bits)
     return value;
 }
 
-int stn_total_bin(double term)
+static int bin_of(double term)
 {
-    /* One below the bin's own unit: a term of the bin below then rounds to a first digit of 0. */
+    /* A bin starts at half its unit, so all smaller terms have the digit 0 in it. */
     enum { FIRST_OF_BIN_0 = EXPONENT_BIAS + LOWEST_EXPONENT - 1 };
     const int exponent = (int)((bits_of(term) & ~SIGN_BIT) >> MANTISSA_BITS);
     return exponent < FIRST_OF_BIN_0 ? 0 : (exponent - FIRST_OF_BIN_0) / STN_TOTAL_DIGIT_BITS;
 }
 
-uint64_t stn_total_key(stn_reduce kind, double term)
+static uint64_t key_of(stn_reduce kind, double term)
 {
     const uint64_t bits = bits_of(term);
     const uint64_t key = bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
@@ -90,7 +90,7 @@ static void add_to_sum(stn_total *total, const double *terms, size_t count)
     }
     if (total->flags)
         return; /* the digits no longer matter */
-    const int bin = stn_total_bin(largest);
+    const int bin = bin_of(largest);
     const double scale = from_bits(
         (uint64_t)(EXPONENT_BIAS - LOWEST_EXPONENT - STN_TOTAL_DIGIT_BITS * bin) << MANTISSA_BITS);
     int64_t digits[STN_TOTAL_FOLDS] = {0};
@@ -114,7 +114,7 @@ void stn_total_add(stn_total *total, stn_reduce kind, const double *terms, size_
         return;
     }
     for (size_t n = 0; n < count; n++) {
-        const uint64_t key = stn_total_key(kind, terms[n]);
+        const uint64_t key = key_of(kind, terms[n]);
         if (isnan(terms[n]))
             total->flags |= STN_TOTAL_NAN;
         else if (key > total->key)

@@ -1,5 +1,4 @@
-/* Decompositions against what must hold of any, and against a count of the cells that cross cuts.
- */
+/* Decompositions against what must hold of any, and a count of the cells that cross cuts. */
 #include "decomp/decomp.h"
 
 #include "base/memory.h"

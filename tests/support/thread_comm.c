@@ -27,7 +27,7 @@ struct member {
     int count;
 };
 
-/* Rank 0 folds everyone's data into the root's, and all take that. */
+/* The root folds everyone's data into its own, and all take that. To fold, it is rank 0. */
 static stn_status collective(stn_comm *comm, void *data, size_t bytes, int root,
                              void (*fold)(void *into, const void *from, size_t bytes))
 {
