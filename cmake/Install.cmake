@@ -26,6 +26,9 @@ set_target_properties(${stn_libraries} ${stn_programs} PROPERTIES
                       INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${stn_libraries} EXPORT StencilonTargets)
 install(TARGETS ${stn_programs})
+# All that an installation needs, without the tests and benchmarks.
+add_custom_target(stencilon-product)
+add_dependencies(stencilon-product ${stn_libraries} ${stn_programs})
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY stencils examples DESTINATION "${CMAKE_INSTALL_DATADIR}/stencilon")
 install(DIRECTORY docs TYPE DOC)

@@ -7,8 +7,8 @@ build_dir=$(realpath -m "${STENCILON_BUILD_DIR:-build}")
 jobs=$(nproc)
 
 # PACKAGE:COMMAND is satisfied by that command from any source.
-build_packages=(gcc:cc libc6-dev cmake:cmake ninja-build:ninja openmpi-bin libopenmpi-dev
-    libhdf5-openmpi-dev libhwloc-dev libpng-dev libjansson-dev libsegyio-dev)
+build_packages=(gcc:cc libc6-dev cmake:cmake ninja-build:ninja pkg-config:pkg-config openmpi-bin
+    libopenmpi-dev libhdf5-openmpi-dev libhwloc-dev libpng-dev libjansson-dev libsegyio-dev)
 
 say() { printf '==> %s\n' "$*"; }
 
@@ -76,7 +76,7 @@ configure() {
 
 # Everything that the tests need, and a build folder configured to use it.
 configure_for_tests() {
-    install_packages "${build_packages[@]}" g++:c++ gfortran:gfortran pkg-config:pkg-config
+    install_packages "${build_packages[@]}" g++:c++ gfortran:gfortran
     prepare_python
     configure --no-warn-unused-cli -DSTN_TESTS=ON "-DPython3_EXECUTABLE=$python"
 }
