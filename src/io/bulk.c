@@ -1,22 +1,14 @@
 #include "io/bulk.h"
 
-#include "base/memory.h"
-#include "cluster/mpi_comm.h"
 #include "io/checksum.h"
+#include "io/crew.h"
 
 #include <fcntl.h>
-#include <unistd.h>
-
-/* A slab is a small part of the rank's array, so that memory stays close to that of the arrays,
- * within limits that keep the calls few and far from the 2 GiB at which MPI-IO breaks. */
-enum { SLABS_PER_ARRAY = 32, LEAST_SLAB_BYTES = 1 << 20, MOST_SLAB_BYTES = 32 << 20 };
 
 typedef struct transfer {
     stn_h5 *h5;
-    stn_comm *comm;
     const stn_bulk *bulk;
-    hid_t dataset, space, properties;
-    void *buffer;
+    hid_t dataset, space;
     uint64_t *checksum;
 } transfer;
 
@@ -37,28 +29,6 @@ stn_h5_shape stn_bulk_shape(const stn_bulk *bulk)
     return arrange(bulk, 0, bulk->grid);
 }
 
-/* Selects the slab in the file, and gives its space in memory. The two have the same shape, which
- * spares HDF5 from mapping them point by point. */
-static hid_t select_slab(transfer *job, stn_box slab)
-{
-    int64_t extents[3];
-    for (int axis = 0; axis < 3; axis++)
-        extents[axis] = stn_max(stn_box_extent(slab, axis), 1);
-    const stn_h5_shape start = arrange(job->bulk, job->bulk->entry, slab.lo);
-    const stn_h5_shape count = arrange(job->bulk, 1, extents);
-    const hid_t memory = H5Screate_simple(count.rank, count.extents, NULL);
-    if (!stn_h5_ok(job->h5, memory))
-        return memory;
-    if (stn_box_empty(slab)) {
-        stn_h5_ok(job->h5, H5Sselect_none(memory));
-        stn_h5_ok(job->h5, H5Sselect_none(job->space));
-    } else {
-        stn_h5_ok(job->h5, H5Sselect_hyperslab(job->space, H5S_SELECT_SET, start.extents, NULL,
-                                               count.extents, NULL));
-    }
-    return memory;
-}
-
 static void add_checksum(transfer *job, stn_view slab)
 {
     const int64_t *grid = job->bulk->grid;
@@ -71,56 +41,41 @@ static void add_checksum(transfer *job, stn_view slab)
                 stn_checksum(row, size, (z * grid[1] + y) * grid[0] + slab.box.lo[0], length);
 }
 
-static void handle_slab(transfer *job, stn_box slab)
-{
-    const stn_view view = stn_view_dense(slab, job->buffer);
-    if (!stn_box_empty(slab) && stn_h5_good(job->h5) &&
-        job->bulk->handle(job->bulk->context, view, job->h5->error) == STN_OK && job->checksum)
-        add_checksum(job, view);
-}
-
-/* Gives false, on every rank, if one has failed. */
-static bool move_slab(transfer *job, stn_box slab)
+/* Independent, not collective: HDF5 leaves a collective transfer as soon as it fails on one rank,
+ * and the others wait in it for ever. The crews have already done what it would do for speed. */
+static void move_slab(transfer *job, stn_view slab)
 {
     stn_h5 *h5 = job->h5;
-    const bool reads = h5->mode == STN_H5_READ;
-    const hid_t type = stn_h5_real(job->bulk->precision);
-    const hid_t memory = stn_h5_good(h5) ? select_slab(job, slab) : H5I_INVALID_HID;
-    if (!reads)
-        handle_slab(job, slab);
-    const bool going = stn_agree(job->comm, h5->error) == STN_OK;
-    if (going && reads) {
-        stn_h5_ok(h5,
-                  H5Dread(job->dataset, type, memory, job->space, job->properties, job->buffer));
-        handle_slab(job, slab);
-    } else if (going) {
-        stn_h5_ok(h5,
-                  H5Dwrite(job->dataset, type, memory, job->space, job->properties, job->buffer));
+    if (stn_box_empty(slab.box))
+        return;
+    int64_t extents[3];
+    for (int axis = 0; axis < 3; axis++)
+        extents[axis] = stn_box_extent(slab.box, axis);
+    const stn_h5_shape start = arrange(job->bulk, job->bulk->entry, slab.box.lo);
+    const stn_h5_shape count = arrange(job->bulk, 1, extents);
+    stn_h5_move_block(h5, job->dataset, job->space, start.extents, count,
+                      stn_h5_real(job->bulk->precision), slab.data);
+    if (job->checksum && stn_h5_good(h5))
+        add_checksum(job, slab);
+}
+
+static void read_slabs(transfer *job, const stn_crew *crew)
+{
+    for (int64_t round = 0; round < crew->rounds; round++) {
+        move_slab(job, stn_crew_slab(crew, round));
+        stn_crew_deal(crew, round, job->h5->error);
     }
-    stn_h5_release(h5, memory);
-    return going;
 }
 
 /* The disk starts on each slab while the next is made ready, not only at the final sync. */
-static void move_slabs(transfer *job, const stn_slabs *slabs, int64_t rounds)
+static void write_slabs(transfer *job, const stn_crew *crew)
 {
-    const bool hastens = job->h5->mode != STN_H5_READ && rounds > 1;
-    const int file = hastens ? open(job->h5->path, O_WRONLY | O_CLOEXEC) : -1;
-    for (int64_t round = 0; round < rounds && move_slab(job, stn_slab(slabs, round)); round++)
-        if (file >= 0)
-            sync_file_range(file, 0, 0, SYNC_FILE_RANGE_WRITE);
-    if (file >= 0)
-        close(file);
-}
-
-static void open_dataset(transfer *job)
-{
-    stn_h5 *h5 = job->h5;
-    if (stn_h5_good(h5) &&
-        stn_h5_ok(h5, job->dataset = H5Dopen2(h5->file, job->bulk->dataset, H5P_DEFAULT)) &&
-        stn_h5_ok(h5, job->space = H5Dget_space(job->dataset)) &&
-        stn_h5_ok(h5, job->properties = H5Pcreate(H5P_DATASET_XFER)) && h5->comm)
-        stn_h5_ok(h5, H5Pset_dxpl_mpio(job->properties, H5FD_MPIO_COLLECTIVE));
+    for (int64_t round = 0; round < crew->rounds; round++) {
+        stn_crew_collect(crew, round, job->h5->error);
+        move_slab(job, stn_crew_slab(crew, round));
+        if (round + 1 < crew->rounds)
+            sync_file_range(job->h5->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
 }
 
 stn_status stn_checksum_merge(stn_comm *comm, uint64_t *checksum, stn_error *error)
@@ -132,33 +87,18 @@ stn_status stn_checksum_merge(stn_comm *comm, uint64_t *checksum, stn_error *err
 
 stn_status stn_bulk_move(stn_h5 *h5, stn_comm *comm, const stn_bulk *bulk, uint64_t *checksum)
 {
-    const int64_t size = (int64_t)stn_real_bytes(bulk->precision);
-    const int64_t share = stn_box_points(bulk->box) * size / SLABS_PER_ARRAY;
-    const stn_slabs slabs =
-        stn_slabs_of(bulk->box, stn_min(stn_max(share, LEAST_SLAB_BYTES), MOST_SLAB_BYTES) / size);
-    transfer job = {h5,
-                    comm,
-                    bulk,
-                    H5I_INVALID_HID,
-                    H5I_INVALID_HID,
-                    H5I_INVALID_HID,
-                    stn_alloc((size_t)slabs.points, (size_t)size),
-                    checksum};
-    if (!job.buffer)
-        (void)stn_fail_memory(h5->error);
+    transfer job = {.h5 = h5, .bulk = bulk, .checksum = checksum};
     if (checksum)
         *checksum = 0;
-    open_dataset(&job);
-
-    int64_t rounds = slabs.count; /* every rank makes the same number of calls */
-    comm->ops->max(comm, &rounds, 1, h5->error);
-    move_slabs(&job, &slabs, rounds);
+    job.dataset = STN_H5_TRY(h5, H5Dopen2(h5->file, bulk->dataset, H5P_DEFAULT));
+    job.space = STN_H5_TRY(h5, H5Dget_space(job.dataset));
+    stn_crew crew;
+    if (stn_crew_form(&crew, comm, bulk, h5->error) == STN_OK)
+        (h5->mode == STN_H5_READ ? read_slabs : write_slabs)(&job, &crew);
+    stn_crew_free(&crew);
     if (checksum)
         stn_checksum_merge(comm, checksum, h5->error);
-
-    stn_h5_release(h5, job.properties);
     stn_h5_release(h5, job.space);
     stn_h5_release(h5, job.dataset);
-    free(job.buffer);
     return stn_agree(comm, h5->error);
 }

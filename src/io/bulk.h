@@ -5,7 +5,8 @@
 #include "io/h5.h"
 #include "io/slabs.h"
 
-/* Fills a dense slab that is about to be written, or takes one that has been read. Local. */
+/* Fills a slab that is about to be written, or takes one that has been read. Local. Its rows
+ * are dense, but may lie apart. */
 typedef stn_status (*stn_slab_handler)(void *context, stn_view slab, stn_error *error);
 
 typedef struct stn_bulk {
@@ -16,6 +17,7 @@ typedef struct stn_bulk {
     int64_t entry;
     stn_precision precision; /* in memory */
     stn_box box;             /* this rank's; may be empty */
+    bool tiles; /* the ranks' boxes are those of a process grid, and may be pooled (crew.h) */
     stn_slab_handler handle;
     void *context;
 } stn_bulk;
@@ -28,8 +30,8 @@ static inline unsigned stn_first_axes(int dims)
 /* With no entries yet, if it is a series. */
 stn_h5_shape stn_bulk_shape(const stn_bulk *bulk);
 
-/* Collective. Reads or writes by the file's mode; collectively if it is open through MPI-IO. If
- * `checksum` is given, the boxes must tile the dataset, and it gets that of the whole. */
+/* Collective. Reads or writes by the file's mode. If `checksum` is given, the boxes must tile the
+ * dataset, and it gets that of the whole. */
 stn_status stn_bulk_move(stn_h5 *h5, stn_comm *comm, const stn_bulk *bulk, uint64_t *checksum);
 
 /* Collective. Adds up the ranks' parts of a checksum. */

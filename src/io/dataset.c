@@ -5,8 +5,8 @@
 
 static void check_filters(stn_h5 *h5, hid_t creation, const char *path)
 {
-    const int count = H5Pget_nfilters(creation);
-    for (int at = 0; stn_h5_ok(h5, count) && at < count; at++) {
+    const int count = (int)STN_H5_TRY(h5, H5Pget_nfilters(creation));
+    for (int at = 0; stn_h5_good(h5) && at < count; at++) {
         char name[64] = "";
         unsigned flags, configuration;
         size_t parameters = 0;
@@ -27,23 +27,18 @@ static void check_filters(stn_h5 *h5, hid_t creation, const char *path)
 static void inspect_storage(stn_h5 *h5, hid_t id, stn_dataset *dataset)
 {
     const char *path = stn_text_get(&dataset->path);
-    const hid_t type = H5Dget_type(id);
-    if (stn_h5_ok(h5, type)) {
-        const H5T_class_t kind = H5Tget_class(type);
-        /* h5py writes booleans as an enumeration. */
-        if (kind != H5T_FLOAT && kind != H5T_INTEGER && kind != H5T_ENUM)
-            stn_error_record(h5->error, STN_ERR_INPUT, "%s: %s does not hold real numbers",
-                             h5->name, path);
-    }
+    const hid_t type = STN_H5_TRY(h5, H5Dget_type(id));
+    const hid_t kind = STN_H5_TRY(h5, H5Tget_class(type));
+    /* h5py writes booleans as an enumeration. */
+    if (kind != H5T_FLOAT && kind != H5T_INTEGER && kind != H5T_ENUM)
+        stn_error_record(h5->error, STN_ERR_INPUT,
+                         "%s: %s does not hold real numbers; store it as floats or integers",
+                         h5->name, path);
     stn_h5_release(h5, type);
-    const hid_t creation = H5Dget_create_plist(id);
-    if (stn_h5_ok(h5, creation))
-        check_filters(h5, creation, path);
+    const hid_t creation = STN_H5_TRY(h5, H5Dget_create_plist(id));
+    check_filters(h5, creation, path);
+    dataset->contiguous = STN_H5_TRY(h5, H5Pget_layout(creation)) == H5D_CONTIGUOUS;
     stn_h5_release(h5, creation);
-
-    H5L_info_t link;
-    if (stn_h5_good(h5) && stn_h5_ok(h5, H5Lget_info(h5->file, path, &link, H5P_DEFAULT)))
-        dataset->plain = link.type == H5L_TYPE_HARD && H5Dget_offset(id) != HADDR_UNDEF;
 }
 
 static void inspect_shape(stn_h5 *h5, stn_dataset *dataset)
@@ -68,8 +63,8 @@ static hid_t open_if_dataset(stn_h5 *h5, const char *path)
 {
     if (!stn_h5_exists(h5, path))
         return H5I_INVALID_HID;
-    const hid_t id = H5Oopen(h5->file, path, H5P_DEFAULT);
-    if (stn_h5_ok(h5, id) && H5Iget_type(id) == H5I_DATASET)
+    const hid_t id = STN_H5_TRY(h5, H5Oopen(h5->file, path, H5P_DEFAULT));
+    if (STN_H5_TRY(h5, H5Iget_type(id)) == H5I_DATASET)
         return id;
     stn_h5_release(h5, id);
     return H5I_INVALID_HID;
@@ -104,22 +99,11 @@ void stn_dataset_free(stn_dataset *dataset)
 stn_status stn_dataset_read(stn_h5 *h5, stn_comm *comm, const stn_dataset *dataset, stn_bulk bulk,
                             uint64_t *checksum)
 {
-    /* Parallel HDF5 fails on some layouts, and gains nothing on compressed ones: there each rank
-     * reads the chunks that it needs by itself. */
-    int64_t alone = !dataset->plain || comm->size == 1;
-    comm->ops->max(comm, &alone, 1, h5->error);
-    if (stn_agree(comm, h5->error) != STN_OK)
-        return h5->error->status;
     bulk.dataset = stn_text_get(&dataset->path);
     bulk.axes = stn_first_axes(dataset->dims);
     for (int axis = 0; axis < 3; axis++)
         bulk.grid[axis] = dataset->extents[axis];
-    if (alone)
-        return stn_bulk_move(h5, comm, &bulk, checksum);
-    stn_h5 shared;
-    stn_h5_open(&shared, h5->path, h5->name, STN_H5_READ, comm, h5->error);
-    stn_bulk_move(&shared, comm, &bulk, checksum);
-    return stn_h5_close(&shared);
+    return stn_bulk_move(h5, comm, &bulk, checksum);
 }
 
 typedef struct destination {
@@ -139,6 +123,8 @@ stn_status stn_dataset_load(stn_h5 *h5, stn_comm *comm, const stn_dataset *datas
     destination to = {engine, array};
     const stn_bulk bulk = {.precision = stn_engine_plan(engine)->program->precision,
                            .box = stn_own_box(engine),
+                           /* A chunk is unpacked whole, so whole rows would only touch more. */
+                           .tiles = dataset->contiguous,
                            .handle = store,
                            .context = &to};
     const stn_status status = stn_dataset_read(h5, comm, dataset, bulk, checksum);

@@ -3,11 +3,13 @@
 #include "base/memory.h"
 #include "base/number.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
@@ -147,6 +149,34 @@ stn_status stn_file_reserve(const char *path, const char *name, int64_t offset, 
     }
     close(file);
     return status;
+}
+
+static bool name_of(int descriptor, char name[PATH_MAX])
+{
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+    const ssize_t length = readlink(link, name, PATH_MAX - 1);
+    name[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+/* By name, since a file system that has failed may not answer fstat. */
+void stn_file_divert(int file)
+{
+    char name[PATH_MAX], other[PATH_MAX];
+    DIR *descriptors = name_of(file, name) ? opendir("/proc/self/fd") : NULL;
+    if (!descriptors)
+        return;
+    const int sink = memfd_create("stencilon", MFD_CLOEXEC);
+    for (const struct dirent *entry; sink >= 0 && (entry = readdir(descriptors));) {
+        int64_t number;
+        if (stn_parse_int(entry->d_name, &number) && name_of((int)number, other) &&
+            strcmp(name, other) == 0 && (fcntl((int)number, F_GETFL) & O_ACCMODE) != O_RDONLY)
+            dup3(sink, (int)number, O_CLOEXEC);
+    }
+    if (sink >= 0)
+        close(sink);
+    closedir(descriptors);
 }
 
 stn_status stn_draft_begin(stn_draft *draft, const char *name, int64_t bytes, stn_error *error)

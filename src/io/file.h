@@ -30,6 +30,8 @@ void stn_draft_discard(stn_draft *draft); /* does nothing once published */
  * nor MPI-IO recovers well from a disk that fills up under them. `name` is for messages. */
 stn_status stn_file_reserve(const char *path, const char *name, int64_t offset, int64_t bytes,
                             stn_error *error);
+/* Makes every descriptor through which this process writes that file lead to memory instead. */
+void stn_file_divert(int file);
 /* Opens a file, a device or a pipe for adding to. NULL, with errno, on failure. */
 FILE *stn_file_open_end(const char *name);
 /* Writes a small file by a draft, or straight into a device or a pipe. */

@@ -2,13 +2,13 @@
 #include "io/h5.h"
 
 #include "cluster/mpi_comm.h"
+#include "io/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,6 +31,11 @@ bool stn_h5_ok(stn_h5 *h5, int64_t result)
     if (result >= 0 || !stn_h5_good(h5))
         return stn_h5_good(h5);
     h5->call_failed = true;
+    /* Of a write through MPI-IO, HDF5 knows only that it was short. */
+    if (h5->comm && (errno == ENOSPC || errno == EDQUOT || errno == EIO)) {
+        stn_file_fail(h5->name, h5->error);
+        return false;
+    }
     char reason[REASON_BYTES] = "unknown failure";
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_reason, reason);
     if (h5->mode == STN_H5_READ)
@@ -67,6 +72,22 @@ static void check_readable(stn_h5 *h5)
                          "cannot read %s: it is damaged, or not an HDF5 file", h5->name);
 }
 
+/* Before HDF5 tries: MPI-IO need not tell the other ranks that one could not open the file, and
+ * they would wait. */
+static void open_descriptor(stn_h5 *h5)
+{
+    h5->descriptor = open(h5->path, O_RDWR | O_CLOEXEC);
+    if (h5->descriptor >= 0)
+        return;
+    if (h5->comm && errno == ENOENT)
+        stn_error_record(h5->error, STN_ERR_IO,
+                         "cannot write %s: rank %d does not see it; put it on a file system that "
+                         "all the ranks share",
+                         h5->name, h5->comm->rank);
+    else
+        stn_file_fail(h5->name, h5->error);
+}
+
 static void configure(stn_h5 *h5, hid_t access)
 {
     if (h5->mode != STN_H5_READ) {
@@ -97,6 +118,8 @@ static int shorten(stn_h5 *h5, const char **path, char room[PATH_MAX])
     const char *slash = strrchr(*path, '/'), *base = slash ? slash + 1 : *path;
     snprintf(room, PATH_MAX, "%.*s.", (int)(base - *path), *path);
     const int folder = open(room, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        stn_file_fail(h5->name, h5->error);
     if (snprintf(room, PATH_MAX, "/proc/self/fd/%d/%s", folder, base) > LONGEST_MPI_PATH)
         stn_error_record(h5->error, STN_ERR_INPUT,
                          "the name of %s is too long for MPI-IO; keep it under 200 bytes",
@@ -113,11 +136,13 @@ void stn_h5_open(stn_h5 *h5, const char *path, const char *name, stn_h5_mode mod
                    .name = name,
                    .mode = mode,
                    .comm = comm && comm->size > 1 ? comm : NULL,
-                   .error = error};
+                   .error = error,
+                   .descriptor = -1};
+    errno = 0;
     H5Eget_auto2(H5E_DEFAULT, &h5->printer, &h5->printer_data);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    if (mode == STN_H5_READ && stn_h5_good(h5))
-        check_readable(h5);
+    if (stn_h5_good(h5))
+        (mode == STN_H5_READ ? check_readable : open_descriptor)(h5);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
     if (stn_h5_ok(h5, access))
         configure(h5, access);
@@ -134,33 +159,32 @@ void stn_h5_open(stn_h5 *h5, const char *path, const char *name, stn_h5_mode mod
     stn_h5_release(h5, access);
 }
 
-/* HDF5 cannot let go of a file whose last writes fail, and then crashes when the process ends. So
- * those of a file that is lost anyway are sent to memory instead. */
-static void divert_writes(stn_h5 *h5)
+/* Closing writes too. If that fails, HDF5 cannot let go of the file and crashes when the process
+ * ends, or leaves the other ranks waiting. So a disk that has failed is not tried again. */
+static void finish_writing(stn_h5 *h5)
 {
-    void *descriptor = NULL;
-    const int sink = memfd_create("stencilon", MFD_CLOEXEC);
-    if (sink < 0)
+    /* Through MPI-IO this also syncs each rank's writes, which closing does not. */
+    if (all_good(h5))
+        stn_h5_ok(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
+    if (all_good(h5) || h5->error->status != STN_ERR_IO)
         return;
-    if (H5Fget_vfd_handle(h5->file, H5P_DEFAULT, &descriptor) >= 0)
-        dup3(sink, *(int *)descriptor, O_CLOEXEC);
-    close(sink);
-    H5Fflush(h5->file, H5F_SCOPE_LOCAL); /* ends one that failed half way */
+    stn_file_divert(h5->descriptor);
+    if (!h5->comm)
+        H5Fflush(h5->file, H5F_SCOPE_LOCAL); /* ends one that failed half way */
 }
 
 stn_status stn_h5_close(stn_h5 *h5)
 {
-    if (h5->file >= 0) {
-        /* Through MPI-IO this also syncs each rank's writes, which closing does not. */
-        if (h5->mode != STN_H5_READ && all_good(h5))
-            stn_h5_ok(h5, H5Fflush(h5->file, H5F_SCOPE_LOCAL));
-        if (h5->mode != STN_H5_READ && !h5->comm && h5->error->status == STN_ERR_IO)
-            divert_writes(h5);
+    if (h5->file >= 0 && h5->mode != STN_H5_READ)
+        finish_writing(h5);
+    if (h5->file >= 0)
         stn_h5_ok(h5, H5Fclose(h5->file));
-    }
+    if (h5->descriptor >= 0)
+        close(h5->descriptor);
     if (h5->folder >= 0)
         close(h5->folder);
     h5->file = H5I_INVALID_HID;
+    h5->descriptor = h5->folder = -1;
     /* HDF5 loses memory over damaged metadata, and if it may print, it then reports an "infinite
      * loop" when the process ends. */
     if (!h5->call_failed)

@@ -2,8 +2,9 @@
  * An HDF5 file, and the small things in it.
  *
  * A failure is kept in the file's error, and most calls then do nothing, so check once at the end.
- * Only bulk data (bulk.h) goes through parallel HDF5. One rank alone makes a file's structure,
- * before and after that, so that there are few collective calls at which ranks could part ways.
+ * Parallel HDF5 only writes bulk data (bulk.h). One rank alone makes a file's structure, before and
+ * after that, and each reads by itself, so that the only collective calls at which ranks could part
+ * ways are those that open and close the file.
  */
 #ifndef STN_IO_H5_H
 #define STN_IO_H5_H
@@ -24,7 +25,8 @@ typedef struct stn_h5 {
     stn_h5_mode mode;        /* failures are STN_ERR_INPUT when reading, else STN_ERR_IO */
     stn_comm *comm;          /* NULL unless it is open through MPI-IO */
     stn_error *error;
-    int folder; /* a descriptor that MPI-IO reaches the file through, or -1 */
+    int descriptor; /* of our own, beside HDF5's, if it is open for writing; or -1 */
+    int folder;     /* a descriptor that MPI-IO reaches the file through, or -1 */
     /* HDF5's printing of errors is off while the file is open. Close files in reverse order. */
     H5E_auto2_t printer;
     void *printer_data;
@@ -37,7 +39,8 @@ typedef struct stn_h5_shape {
     hsize_t extents[STN_H5_MAX_RANK];
 } stn_h5_shape;
 
-/* Collective if `comm` is given, as closing then is. Close the file also after a failure. */
+/* Local, but for updating with a `comm`: that is collective, as closing then is. Close the file
+ * also after a failure. */
 void stn_h5_open(stn_h5 *h5, const char *path, const char *name, stn_h5_mode mode, stn_comm *comm,
                  stn_error *error);
 stn_status stn_h5_close(stn_h5 *h5);
@@ -49,6 +52,13 @@ static inline bool stn_h5_good(const stn_h5 *h5)
 
 /* Takes what an HDF5 call returned, at once. Gives whether nothing has failed so far. */
 bool stn_h5_ok(stn_h5 *h5, int64_t result);
+/* Makes an HDF5 call and gives its result; or, after a failure, makes none and gives -1. */
+#define STN_H5_TRY(h5, call) (stn_h5_good(h5) ? stn_h5_checked(h5, call) : H5I_INVALID_HID)
+static inline hid_t stn_h5_checked(stn_h5 *h5, hid_t result)
+{
+    stn_h5_ok(h5, result);
+    return result;
+}
 /* Closes anything but a file; accepts a negative id. */
 void stn_h5_release(stn_h5 *h5, hid_t id);
 /* Fails because the file contradicts itself. */
@@ -69,7 +79,10 @@ stn_h5_shape stn_h5_get_shape(stn_h5 *h5, const char *name);
 int64_t stn_h5_elements(stn_h5_shape shape);
 /* Changes the first extent of a dataset that can grow. */
 void stn_h5_resize(stn_h5 *h5, const char *name, hsize_t length);
-/* Reads or writes, by the file's mode, row `index` of a dataset: one element if it has one axis. */
+/* Reads or writes, by the file's mode, a block of an open dataset, whose `space` it selects in. */
+void stn_h5_move_block(stn_h5 *h5, hid_t dataset, hid_t space, const hsize_t *start,
+                       stn_h5_shape block, hid_t type, void *data);
+/* The same for row `index` of a dataset: one element if it has one axis. */
 void stn_h5_move_row(stn_h5 *h5, const char *name, hsize_t index, hid_t type, void *data);
 
 /* A `count` of 0 is a scalar. An attribute that exists is overwritten. */

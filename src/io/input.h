@@ -8,7 +8,7 @@ typedef struct stn_dataset {
     stn_text path; /* within the file */
     int dims;      /* 0 if there is no such dataset */
     int64_t extents[3];
-    bool plain; /* one run of bytes in the file itself */
+    bool contiguous; /* not chunked or virtual */
 } stn_dataset;
 
 /* Local. Looks under /fields, then from the root, and fails on what is not an array of numbers.

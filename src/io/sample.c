@@ -94,6 +94,7 @@ stn_bulk stn_sampler_bulk(stn_sampler *sampler, const char *dataset, unsigned ax
                       .axes = axes,
                       .precision = stn_engine_plan(sampler->engine)->program->precision,
                       .box = samples_in(&sampler->sampling, stn_own_box(sampler->engine)),
+                      .tiles = true,
                       .handle = stn_sampler_fill,
                       .context = sampler};
 }

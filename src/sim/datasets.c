@@ -56,8 +56,6 @@ stn_status stn_sim_read_dataset(stn_sim *sim, const char *path, const char *name
         stn_error_record(&sim->error, STN_ERR_INPUT, "%s has no dataset '%s'", path, name);
     stn_buffer callers =
         stn_callers_buffer(sim, __func__, dataset.extents, offset, extents, type, data);
-    /* The ranks' boxes may overlap in any way, which collective reading is not made for. */
-    dataset.plain = false;
     stn_dataset_read(&h5, sim->comm, &dataset,
                      (stn_bulk){.precision = callers.precision,
                                 .box = callers.view.box,
