@@ -9,9 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Unless the program has a column of that name itself. */
 static bool has_time(const stn_csv *csv, const stn_program *program)
 {
-    return csv->time_step > 0 && stn_program_find_symbol(program, "time", NULL) < 0;
+    const int own = stn_program_find_symbol(program, "time", NULL);
+    return csv->time_step > 0 && (own < 0 || program->symbols[own].kind == STN_SYMBOL_PARAM);
 }
 
 /* The bytes of the header and the whole rows before `step`; 0 if the header is another. */

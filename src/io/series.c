@@ -22,9 +22,9 @@ typedef struct series_file {
     stn_sampler sampler;
 } series_file;
 
-/* The attributes that place the image in space. */
+/* The attributes that give VTKHDF's version, and place the image in space. */
 typedef struct geometry {
-    int64_t extent[6];
+    int64_t version[2], extent[6];
     double origin[3], spacing[3], direction[9];
 } geometry;
 
@@ -34,7 +34,8 @@ static geometry geometry_of(const stn_series *series)
     /* Some releases of VTK cannot read an image that is flat in y alone, so that one is stored flat
      * in z, and turned. */
     const bool turned = sampling->count[1] == 1 && sampling->count[2] > 1;
-    geometry image = {.direction = {1, 0, 0, 0, !turned, -turned, 0, turned, !turned}};
+    geometry image = {.version = {2, 0},
+                      .direction = {1, 0, 0, 0, !turned, -turned, 0, turned, !turned}};
     for (int axis = 0; axis < 3; axis++) {
         const int stored = turned && axis > 0 ? 3 - axis : axis;
         const double spacing = series->units->spacing[axis];
@@ -108,7 +109,7 @@ static void create(series_file *file, stn_error *error)
     stn_h5_open(h5, draft.path, path, STN_H5_CREATE, NULL, error);
     const geometry image = geometry_of(file->series);
     stn_h5_add_group(h5, ROOT);
-    stn_h5_set_attribute(h5, ROOT, "Version", H5T_NATIVE_INT64, 2, (const int64_t[]){2, 0});
+    stn_h5_set_attribute(h5, ROOT, "Version", H5T_NATIVE_INT64, 2, image.version);
     stn_h5_set_text(h5, ROOT, "Type", "ImageData");
     stn_h5_set_attribute(h5, ROOT, "WholeExtent", H5T_NATIVE_INT64, 6, image.extent);
     stn_h5_set_attribute(h5, ROOT, "Origin", H5T_NATIVE_DOUBLE, 3, image.origin);
@@ -144,7 +145,11 @@ static bool is_same_series(series_file *file)
     stn_h5_get_attribute(h5, ROOT, "WholeExtent", H5T_NATIVE_INT64, 6, saved.extent);
     stn_h5_get_attribute(h5, ROOT, "Origin", H5T_NATIVE_DOUBLE, 3, saved.origin);
     stn_h5_get_attribute(h5, ROOT, "Spacing", H5T_NATIVE_DOUBLE, 3, saved.spacing);
-    bool same = memcmp(image.extent, saved.extent, sizeof saved.extent) == 0 &&
+    stn_h5_get_attribute(h5, ROOT, "Direction", H5T_NATIVE_DOUBLE, 9, saved.direction);
+    stn_h5_get_attribute(h5, ROOT, "Version", H5T_NATIVE_INT64, 2, saved.version);
+    bool same = memcmp(image.version, saved.version, sizeof saved.version) == 0 &&
+                same_numbers(image.direction, saved.direction, 9) &&
+                memcmp(image.extent, saved.extent, sizeof saved.extent) == 0 &&
                 same_numbers(image.origin, saved.origin, 3) &&
                 same_numbers(image.spacing, saved.spacing, 3);
     for (int array = 0; array < file->program->array_count; array++)

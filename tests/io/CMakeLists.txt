@@ -3,3 +3,7 @@ if(STN_CORE_ONLY)
 endif()
 stn_test(program_diff LIBRARIES stn_full)
 stn_test(lzf LIBRARIES stn_full)
+stn_test(bulk RANKS 6 LIBRARIES sim_harness)
+
+include(../cli/pytest.cmake)
+stn_pytest(test_records.py)
