@@ -16,7 +16,7 @@ target_compile_definitions(sim_points PRIVATE OTHER_BACKEND="${other_backend}")
 stn_test(faults ${gpu} RANKS 2 SOURCES faults.c LIBRARIES sim_harness)
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults.c)
-file(STRINGS faults.c wrappers REGEX "^(DECLARE|OPENS|DOES)\\(")
+file(STRINGS faults.c wrappers REGEX "^(DECLARE|OPENS|GIVES|DOES)\\(")
 foreach(line IN LISTS wrappers)
   string(REGEX MATCH "([A-Za-z0-9_]+), \\(" unused "${line}")
   target_link_options(sim_faults PRIVATE "LINKER:--wrap=${CMAKE_MATCH_1}")

@@ -2,27 +2,31 @@
 
 #include "io/checksum.h"
 
+#include <errno.h>
 #include <execinfo.h>
 #include <hdf5.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { TABLE = 1 << 16, MOST_FRAMES = 128 };
 
 /* Only the thread that armed a fault is given one. */
 static _Thread_local fault_kind armed;
 static const char *failed_call;
+static int calls_left;
 static uint64_t tried[TABLE];
 static int outer_frames; /* the test's own, which do not tell ways apart */
 
 static atomic_llong blocks, identifiers;
 
-void fault_arm(fault_kind kind)
+void fault_arm(fault_kind kind, int nth)
 {
     void *frames[MOST_FRAMES];
     outer_frames = backtrace(frames, MOST_FRAMES) - 1;
     armed = kind;
+    calls_left = nth;
     failed_call = NULL;
 }
 
@@ -47,7 +51,7 @@ static bool is_new_way(void)
 
 static bool strikes(fault_kind kind, const char *call)
 {
-    if (armed != kind || !is_new_way())
+    if (armed != kind || (calls_left > 0 ? --calls_left > 0 : !is_new_way()))
         return false;
     armed = FAULT_NONE;
     failed_call = call;
@@ -105,6 +109,33 @@ DECLARE(void, free, (void *block))
     __real_free(block);
 }
 
+DECLARE(void *, mmap, (void *a, size_t b, int c, int d, int e, off_t f))
+{
+    if (strikes(FAULT_ALLOCATION, "mmap")) {
+        errno = ENOMEM;
+        return MAP_FAILED;
+    }
+    void *block = __real_mmap(a, b, c, d, e, f);
+    blocks += block != MAP_FAILED;
+    return block;
+}
+
+DECLARE(int, munmap, (void *block, size_t bytes))
+{
+    blocks--;
+    return __real_munmap(block, bytes);
+}
+
+DECLARE(void *, H5allocate_memory, (size_t size, hbool_t clear))
+{
+    return strikes(FAULT_HDF5, "H5allocate_memory") ? NULL : __real_H5allocate_memory(size, clear);
+}
+
+DECLARE(size_t, H5Tget_size, (hid_t type))
+{
+    return strikes(FAULT_HDF5, "H5Tget_size") ? 0 : __real_H5Tget_size(type);
+}
+
 /* A call is made first and then said to have failed: a rank that skipped a collective one would
  * leave the others waiting inside HDF5, where no caller can help them. */
 DECLARE(int, H5Idec_ref, (hid_t id))
@@ -124,12 +155,14 @@ static hid_t opened(hid_t id, const char *call)
     return id;
 }
 
+/* An open through MPI-IO fails on every rank or on none: no rank could close alone what it got. */
 DECLARE(hid_t, H5Fopen, (const char *a, unsigned b, hid_t c))
 {
-    const hid_t id = __real_H5Fopen(a, b, c);
-    /* MPI-IO opens a file on every rank or on none. */
     if (H5Pget_driver(c) != H5FD_MPIO)
-        return opened(id, "H5Fopen");
+        return opened(__real_H5Fopen(a, b, c), "H5Fopen");
+    int struck = strikes(FAULT_HDF5, "H5Fopen");
+    MPI_Allreduce(MPI_IN_PLACE, &struck, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    const hid_t id = struck ? -1 : __real_H5Fopen(a, b, c);
     identifiers += id >= 0;
     return id;
 }
@@ -146,12 +179,13 @@ DECLARE(herr_t, H5Fclose, (hid_t a))
     {                                                                                              \
         return opened(__real_##name arguments, #name);                                             \
     }
-#define DOES(name, parameters, arguments)                                                          \
-    DECLARE(int, name, parameters)                                                                 \
+#define GIVES(type, name, parameters, arguments)                                                   \
+    DECLARE(type, name, parameters)                                                                \
     {                                                                                              \
-        const int result = __real_##name arguments;                                                \
-        return strikes(FAULT_HDF5, #name) ? -1 : result;                                           \
+        const type result = __real_##name arguments;                                               \
+        return strikes(FAULT_HDF5, #name) ? (type)-1 : result;                                     \
     }
+#define DOES(name, parameters, arguments) GIVES(int, name, parameters, arguments)
 
 /* CMakeLists.txt finds the names to wrap in this file. */
 typedef const char *text;
@@ -184,15 +218,34 @@ DOES(H5Awrite, (hid_t a, hid_t b, const void *c), (a, b, c))
 DOES(H5Sget_simple_extent_dims, (hid_t a, hsize_t *b, hsize_t *c), (a, b, c))
 DOES(H5Sselect_hyperslab, (hid_t a, H5S_seloper_t b, sizes c, sizes d, sizes e, sizes f),
       (a, b, c, d, e, f))
-DOES(H5Sselect_none, (hid_t a), (a))
 DOES(H5Pget_nfilters, (hid_t a), (a))
 DOES(H5Pset_alloc_time, (hid_t a, H5D_alloc_time_t b), (a, b))
 DOES(H5Pset_chunk, (hid_t a, int b, sizes c), (a, b, c))
-DOES(H5Pset_dxpl_mpio, (hid_t a, H5FD_mpio_xfer_t b), (a, b))
+DOES(H5Pset_cache, (hid_t a, int b, size_t c, size_t d, double e), (a, b, c, d, e))
+DOES(H5Pset_file_locking, (hid_t a, hbool_t b, hbool_t c), (a, b, c))
+DOES(H5Pset_sieve_buf_size, (hid_t a, size_t b), (a, b))
 DOES(H5Pset_fapl_mpio, (hid_t a, MPI_Comm b, MPI_Info c), (a, b, c))
 DOES(H5Pset_fill_time, (hid_t a, H5D_fill_time_t b), (a, b))
 DOES(H5Pset_libver_bounds, (hid_t a, H5F_libver_t b, H5F_libver_t c), (a, b, c))
 DOES(H5Tset_cset, (hid_t a, H5T_cset_t b), (a, b))
 DOES(H5Tset_size, (hid_t a, size_t b), (a, b))
 DOES(H5Tset_strpad, (hid_t a, H5T_str_t b), (a, b))
+DOES(H5Tis_variable_str, (hid_t a), (a))
+DOES(H5Fis_hdf5, (text a), (a))
+DOES(H5Eget_auto2, (hid_t a, H5E_auto2_t *b, void **c), (a, b, c))
+DOES(H5Eset_auto2, (hid_t a, H5E_auto2_t b, void *c), (a, b, c))
+DOES(H5Pget_filter2, (hid_t a, unsigned b, unsigned *c, size_t *d, unsigned *e, size_t f, char *g,
+      unsigned *h), (a, b, c, d, e, f, g, h))
+DOES(H5Zfilter_avail, (H5Z_filter_t a), (a))
+DOES(H5Zregister, (const void *a), (a))
+GIVES(H5I_type_t, H5Iget_type, (hid_t a), (a))
+GIVES(H5D_layout_t, H5Pget_layout, (hid_t a), (a))
+GIVES(H5T_class_t, H5Tget_class, (hid_t a), (a))
+#if H5_VERSION_GE(1, 12, 0)
+DOES(H5Literate_by_name2, (hid_t a, text b, H5_index_t c, H5_iter_order_t d, hsize_t *e,
+      H5L_iterate2_t f, void *g, hid_t h), (a, b, c, d, e, f, g, h))
+#else
+DOES(H5Literate_by_name, (hid_t a, text b, H5_index_t c, H5_iter_order_t d, hsize_t *e,
+      H5L_iterate_t f, void *g, hid_t h), (a, b, c, d, e, f, g, h))
+#endif
 /* clang-format on */

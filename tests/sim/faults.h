@@ -7,10 +7,10 @@
 typedef enum { FAULT_NONE, FAULT_ALLOCATION, FAULT_HDF5 } fault_kind;
 
 /*
- * Fails the next call of this kind whose call stack has not been failed yet, so that runs repeated
- * until nothing fails try each way of reaching each call.
+ * Fails call number `nth` of this kind, from 1. With 0, fails the next whose call stack has not
+ * been failed yet, so that runs repeated until nothing fails try each way of reaching each call.
  */
-void fault_arm(fault_kind kind);
+void fault_arm(fault_kind kind, int nth);
 /* Gives the name of the call that was failed, or NULL. */
 const char *fault_disarm(void);
 

@@ -1,19 +1,23 @@
 /* Fails each allocation, HDF5 call and driver call in turn, on one rank of two. Every rank must get
- * the same status, nothing may leak or hang, and the checkpoint must stay whole. */
+ * the same status, nothing may leak or hang, and the checkpoint must stay whole.
+ *
+ * An allocation or HDF5 call is failed once for each call stack that leads to it. With
+ * STN_EVERY_FAULT set, it is failed every time it is made, which takes many minutes. */
 #include "sim/faults.h"
 #include "sim/harness.h"
 
 #include "gpusim/gpusim.h"
+#include "io/lzf.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char program[] = "dims 2\nfield u\nparam a = 0.1\ninit u = i + j\n"
+static const char program[] = "dims 2\nfield u\ninput c\nparam a = 0.1\ninit u = i + j\n"
                               "u' = u + a * laplace(u, 2)\nsum total = u\n";
 static const char *backend = "cpu";
 static const gpusim_control *driver;
-static int driver_calls_left;
+static bool every_fault;
 
 /* Each scenario goes on after a failure, as a careless caller would, and gives the first. */
 typedef struct outcome {
@@ -47,9 +51,6 @@ static stn_sim *begin(const char *options, outcome *result)
 static outcome end(stn_sim *sim, outcome result)
 {
     note(&result, stn_sim_get_value(sim, "total", &result.total));
-    /* Without its context nothing can be given back to a driver, so that call is spared. */
-    if (driver)
-        driver_calls_left = driver->fail_call(0, 0);
     stn_sim_destroy(sim);
     return result;
 }
@@ -79,10 +80,31 @@ static outcome run(const char *options)
 }
 
 /* A scenario is the options of a run, or NULL for `compute`. */
-static const char save[] = "steps 2 checkpoint c.h5", restore[] = "steps 3 restart c.h5";
-static const char record[] =
-    "steps 1 input c.h5 snapshot s.vtkhdf snapshot-stride 2 csv t.csv report r.json";
+#define RECORDS "snapshot s.vtkhdf snapshot-stride 2 csv t.csv report r.json"
+static const char save[] = "steps 2 ranks 2x1 checkpoint c.h5";
+static const char restore[] = "steps 3 ranks 2x1 restart c.h5";
+static const char record[] = "steps 1 input c.h5 " RECORDS;
+static const char resume[] = "steps 2 restart c.h5 " RECORDS;
+static const char unpack[] = "steps 0 input packed.h5 output o.h5";
 static const char draw[] = "steps 0 picture p.png";
+
+/* As h5py writes u with LZF, but in two runs of literal bytes. */
+static void write_packed_input(void)
+{
+    const hsize_t shape[2] = {6, 8}, origin[2] = {0, 0};
+    const unsigned char stream[50] = {31, 1, 2, 3, [33] = 15, 4, 5, 6};
+    const hid_t file = H5Fcreate("packed.h5", H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t space = H5Screate_simple(2, shape, NULL), creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_chunk(creation, 2, shape);
+    H5Pset_filter(creation, STN_LZF_FILTER, H5Z_FLAG_OPTIONAL, 3, (const unsigned[]){4, 261, 48});
+    const hid_t u =
+        H5Dcreate2(file, "u", H5T_NATIVE_UINT8, space, H5P_DEFAULT, creation, H5P_DEFAULT);
+    REQUIRE(H5Dwrite_chunk(u, H5P_DEFAULT, 0, origin, sizeof stream, stream) >= 0);
+    H5Idec_ref(u);
+    H5Idec_ref(creation);
+    H5Idec_ref(space);
+    REQUIRE(H5Fclose(file) >= 0);
+}
 
 static outcome play(const char *scenario)
 {
@@ -91,18 +113,21 @@ static outcome play(const char *scenario)
 
 typedef struct holdings {
     int64_t blocks, identifiers, descriptors, device_objects;
+    uint64_t driver_complaints; /* such as of a call without its context */
 } holdings;
 
 static holdings take_stock(void)
 {
     return (holdings){live_allocations(), live_identifiers(), open_descriptors(),
-                      driver ? driver->live_allocations() + driver->live_handles() : 0};
+                      driver ? driver->live_allocations() + driver->live_handles() : 0,
+                      driver ? driver->counters().faults : 0};
 }
 
 static bool same_holdings(holdings a, holdings b)
 {
     return a.blocks == b.blocks && a.identifiers == b.identifiers &&
-           a.descriptors == b.descriptors && a.device_objects == b.device_objects;
+           a.descriptors == b.descriptors && a.device_objects == b.device_objects &&
+           a.driver_complaints == b.driver_complaints;
 }
 
 /* FAULT_NONE stands for call number `round` of the driver. Gives what failed on this rank. */
@@ -111,16 +136,19 @@ static const char *try_once(const char *scenario, fault_kind kind, int round, bo
 {
     enum { CUDA_ERROR_UNKNOWN = 999 };
     const bool on_driver = victim && kind == FAULT_NONE && driver;
-    fault_arm(victim ? kind : FAULT_NONE);
+    if (scenario == unpack && H5Zfilter_avail(STN_LZF_FILTER) > 0)
+        H5Zunregister(STN_LZF_FILTER);
+    fault_arm(victim ? kind : FAULT_NONE, every_fault ? round : 0);
     if (on_driver)
         driver->fail_call(round, CUDA_ERROR_UNKNOWN);
     *result = play(scenario);
     const char *call = fault_disarm();
-    return on_driver && driver_calls_left == 0 ? "a driver call" : call;
+    return on_driver && driver->fail_call(0, 0) == 0 ? "a driver call" : call;
 }
 
 static void fail_each(const char *name, const char *scenario, fault_kind kind, int victim)
 {
+    static const char *const calls[] = {"driver calls", "allocations", "HDF5 calls"};
     const outcome expected = play(scenario);
     REQUIRE(expected.status == STN_OK);
     int round = 1, survived = 0;
@@ -139,13 +167,14 @@ static void fail_each(const char *name, const char *scenario, fault_kind kind, i
         CHECK_MSG(shared[1] == -shared[2] && right && tidy,
                   "%s, fault %d (%s) on rank %d: rank %d has status %d, right %d, tidy %d", name,
                   round, call ? call : "elsewhere", victim, world_rank, got.status, right, tidy);
-        if (scenario == save && round % 16 == 0)
+        if (scenario == save && (every_fault || round % 16 == 0))
             CHECK(run(restore).status == STN_OK);
         MPI_Barrier(MPI_COMM_WORLD);
     }
     CHECK(survived < round - 1 || (round == 1 && victim > 0));
     if (world_rank == victim)
-        printf("%s: %d faults on rank %d, %d survived\n", name, round - 1, victim, survived);
+        printf("%s on %s, rank %d: %d %s failed, %d survived\n", name, backend, victim, round - 1,
+               calls[kind], survived);
 }
 
 static void check_a_thousand_cycles(void)
@@ -180,25 +209,32 @@ int main(void)
     if (world_rank == 0) {
         FILE *file = fopen("p.stencil", "we");
         REQUIRE(file && fputs(program, file) >= 0 && fclose(file) == 0);
+        write_packed_input();
     }
-    for (int victim = 0; victim < 2; victim++) {
-        fail_each("allocations in computing", NULL, FAULT_ALLOCATION, victim);
-        fail_each("HDF5 in saving", save, FAULT_HDF5, victim);
-        fail_each("HDF5 in restoring", restore, FAULT_HDF5, victim);
-        fail_each("HDF5 in recording", record, FAULT_HDF5, victim);
-        fail_each("allocations in saving", save, FAULT_ALLOCATION, victim);
-        fail_each("allocations in restoring", restore, FAULT_ALLOCATION, victim);
-        fail_each("allocations in recording", record, FAULT_ALLOCATION, victim);
-        fail_each("allocations in drawing", draw, FAULT_ALLOCATION, victim);
-    }
+    every_fault = getenv("STN_EVERY_FAULT") != NULL;
+    for (int victim = 0; victim < 2; victim++)
+        for (fault_kind kind = FAULT_ALLOCATION; kind <= FAULT_HDF5; kind++) {
+            fail_each("saving", save, kind, victim);
+            fail_each("restoring", restore, kind, victim);
+            fail_each("recording", record, kind, victim);
+            fail_each("resuming", resume, kind, victim);
+            fail_each("unpacking", unpack, kind, victim);
+            if (kind == FAULT_ALLOCATION) {
+                fail_each("computing", NULL, kind, victim);
+                fail_each("drawing", draw, kind, victim);
+            }
+        }
     check_a_thousand_cycles();
     if ((driver = gpusim_open())) {
         backend = "cuda";
-
-        fail_each("driver calls in computing", NULL, FAULT_NONE, 1);
-        fail_each("driver calls in saving", save, FAULT_NONE, 0);
-        if (getenv("STN_EVERY_FAULT")) /* many of these make NVRTC run again */
-            fail_each("allocations on the GPU", NULL, FAULT_ALLOCATION, 1);
+        fail_each("computing", NULL, FAULT_NONE, 1);
+        fail_each("saving", save, FAULT_NONE, 0);
+        if (every_fault) {
+            fail_each("restoring", restore, FAULT_NONE, 1);
+            fail_each("recording", record, FAULT_NONE, 0);
+            /* Many of these make NVRTC run again. */
+            fail_each("computing", NULL, FAULT_ALLOCATION, 1);
+        }
     }
     return harness_end();
 }
