@@ -1,6 +1,6 @@
 """What version 1 gave its users still works. Releases may add to it, but never take away.
 
-tests/cli/test_checkpoints.py restarts from the version-1 checkpoint.
+tests/cli/test_checkpoints.py and test_files.c restart from version-1 files.
 """
 
 import json
@@ -55,6 +55,29 @@ def test_output_files_keep_their_layout_and_old_ones_serve_as_input(launch):
     assert layout(SAVED).items() <= layout(launch.folder / "new.h5").items()
     with h5py.File(launch.folder / "new.h5") as new:
         assert np.array_equal(new["fields/u"], u)
+
+
+def test_an_output_in_f32_is_written_as_before(launch):
+    saved = HERE / "version1" / "output.h5"
+    with h5py.File(saved) as old:
+        (launch.folder / "p.stencil").write_bytes(old["program"][()])
+    flags = "--grid 8x4 --precision f32 --param gain=2 --steps 3 --output new.h5"
+    launch("stencilon", "run", "p.stencil", *flags.split(), env=NO_COMPILER)
+    assert layout(saved).items() <= layout(launch.folder / "new.h5").items()
+
+
+def test_what_a_later_release_adds_is_ignored(launch):
+    path = launch.folder / "later.h5"
+    path.write_bytes((HERE / "version1" / "output.h5").read_bytes())
+    with h5py.File(path, "r+") as file:
+        (launch.folder / "p.stencil").write_bytes(file["program"][()])
+        for name in ["/", "fields", "fields/u", "params/gain", "program"]:
+            file[name].attrs["novelty"] = "text"
+        for group in ["", "fields", "params", "scalars", "reductions", "state", "novel"]:
+            file[f"{group}/novelty"] = [1, 2]
+    flags = "--restart later.h5 --steps 4 --report /dev/stdout --quiet"
+    done = launch("stencilon", "run", "p.stencil", *flags.split(), env=NO_COMPILER)
+    assert json.loads(done.stdout)["reductions"] == {"top": 45} and "novel" not in done.stderr
 
 
 def test_traces_and_state_keep_their_places(written):
