@@ -84,12 +84,14 @@ static stn_schedule draw_schedule(sweep *s)
 
 static bool is_new(const sweep *s, const stn_schedule *drawn)
 {
-    for (const stn_schedule *old = s->tried; old < s->tried + s->tried_count; old++)
+    for (int n = 0; n < s->tried_count; n++) {
+        const stn_schedule *old = &s->tried[n];
         if (old->strategy == drawn->strategy && old->direction == drawn->direction &&
             old->iterations == drawn->iterations &&
             !memcmp(old->block, drawn->block, sizeof old->block) &&
             !memcmp(old->points, drawn->points, sizeof old->points))
             return false;
+    }
     return true;
 }
 

@@ -18,8 +18,10 @@ const stn_read *stn_star_read(const stn_stage *stage, int buffer)
 {
     /* In stn_read.directions, the centre and the six faces. */
     enum { STAR = 1 << 4 | 1 << 10 | 1 << 12 | 1 << 13 | 1 << 14 | 1 << 16 | 1 << 22 };
-    for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++)
+    for (int n = 0; n < stage->read_count; n++) {
+        const stn_read *read = &stage->reads[n];
         if (read->buffer == buffer)
             return read->directions && !(read->directions & ~(uint32_t)STAR) ? read : NULL;
+    }
     return NULL;
 }

@@ -125,8 +125,7 @@ stn_status stn_cpu_fill(stn_kernels *kernels, const stn_frame *frame, int rule, 
 {
     (void)error;
     for (int n = 0; n < count; n++) {
-        filling job = {
-            {frame, frame->buffers, frame->uniforms, frame->row}, rule, buffer, patches[n]};
+        filling job = {stn_first_step(frame), rule, buffer, patches[n]};
         stn_team_run((stn_runtime *)kernels, stn_box_points(patches[n].box) / FILL_GRAIN,
                      fill_share, &job);
     }

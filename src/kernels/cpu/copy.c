@@ -42,8 +42,10 @@ void stn_copy_part(const stn_worker *worker, const stn_copy *copy, stn_box box)
 static void copy_share(stn_worker *worker, void *context)
 {
     const copying *job = context;
-    for (const stn_copy *copy = job->copies; copy < job->copies + job->count; copy++)
+    for (int n = 0; n < job->count; n++) {
+        const stn_copy *copy = &job->copies[n];
         stn_copy_part(worker, copy, stn_worker_share(worker, stn_box_of(copy->extents)));
+    }
 }
 
 stn_status stn_cpu_copy(stn_kernels *kernels, stn_queue queue, const stn_copy *copies, int count,

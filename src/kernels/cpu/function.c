@@ -1,12 +1,12 @@
 /* Writes one function of a stage: loops over a box, around the vector operations of a block. */
 #include "kernels/cpu/code.h"
 
+#include "kernels/spelling.h"
 #include "tune/cpu/block.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 typedef struct writer {
     const stn_plan *plan;
@@ -50,12 +50,7 @@ static stn_shown literal(double value)
     stn_shown shown = {"__builtin_nan(\"\")"};
     if (isinf(value))
         snprintf(shown.text, sizeof shown.text, "%s__builtin_inf()", value < 0 ? "-" : "");
-    if (!isfinite(value))
-        return shown;
-    shown = stn_show_double(value);
-    if (!strpbrk(shown.text, ".e"))
-        memcpy(shown.text + strlen(shown.text), ".0", 3);
-    return shown;
+    return isfinite(value) ? stn_c_literal(value) : shown;
 }
 
 /* "in0 + 520": the pointer numbered `index`, moved by an offset. */
@@ -111,14 +106,6 @@ static void add_index(const writer *w, const stn_node *node, int half, stn_text 
         stn_text_add(value, "count_from(originx + x + %d%s)", offset, half ? " + DOUBLES" : "");
 }
 
-static const char *operator_of(stn_op op)
-{
-    static const char *const signs[STN_OP_COUNT] = {
-        [STN_OP_ADD] = "+", [STN_OP_SUB] = "-", [STN_OP_MUL] = "*", [STN_OP_DIV] = "/",
-        [STN_OP_LT] = "<",  [STN_OP_LE] = "<=", [STN_OP_EQ] = "==", [STN_OP_NE] = "!="};
-    return signs[op];
-}
-
 static void add_value(const writer *w, int n, int half, stn_text *value)
 {
     const stn_node *node = node_at(w, n);
@@ -158,13 +145,13 @@ static void add_value(const writer *w, int n, int half, stn_text *value)
     case STN_OP_SUB:
     case STN_OP_MUL:
     case STN_OP_DIV:
-        stn_text_add(value, "%s %s %s", a, operator_of(node->op), b);
+        stn_text_add(value, "%s %s %s", a, stn_c_operator(node->op), b);
         break;
     case STN_OP_LT:
     case STN_OP_LE:
     case STN_OP_EQ:
     case STN_OP_NE:
-        stn_text_add(value, "%s_truth(%s %s %s)", type, a, operator_of(node->op), b);
+        stn_text_add(value, "%s_truth(%s %s %s)", type, a, stn_c_operator(node->op), b);
         break;
     case STN_OP_SELECT:
         stn_text_add(value, "%s_pick(%s != 0, %s, %s)", type, a, b, c);
@@ -450,6 +437,5 @@ void stn_cpu_write_function(const stn_plan *plan, int stage, stn_form form, stn_
     } else {
         source->failed = true;
     }
-
     stn_block_free(&w.block);
 }

@@ -11,6 +11,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+/* Looks at a leader's counter before a waiting thread starts to yield its core. */
 enum { SPINS = 2000 };
 #define FAR (INT64_MAX / 4)
 
@@ -34,9 +35,11 @@ static void fill_ghosts(stn_worker *worker, const stn_level *level, stn_box box)
     const stn_plan *plan = worker->runtime->plan;
     const stn_stage *stage = &plan->recipe.stages[level->stage];
     stn_patch patches[STN_MAX_PATCHES];
-    for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++)
+    for (int r = 0; r < stage->read_count; r++) {
+        const stn_read *read = &stage->reads[r];
         for (int n = 0, count = stn_fuser_patches(plan, read, box, patches); n < count; n++)
             stn_fill_patch(worker, &level->step, read->rule, read->buffer, patches[n]);
+    }
 }
 
 static void run_window(stn_worker *worker, const stn_fuser *fuser, const stn_box *window, int first,

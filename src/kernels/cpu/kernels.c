@@ -10,12 +10,10 @@ static void free_worker(const stn_recipe *recipe, stn_worker *worker)
     for (int s = 0; worker->desks && s < recipe->stage_count; s++) {
         free(worker->desks[s].accounts);
         free(worker->desks[s].meters);
-        if (worker->desks[s].evaluator)
-            stn_evaluator_free(worker->desks[s].evaluator);
+        stn_evaluator_free(worker->desks[s].evaluator);
     }
     for (int n = 0; worker->terms && n < recipe->rule_count * STN_FACES; n++)
-        if (worker->terms[n])
-            stn_evaluator_free(worker->terms[n]);
+        stn_evaluator_free(worker->terms[n]);
     free(worker->desks);
     free(worker->terms);
 }

@@ -54,6 +54,11 @@ typedef struct stn_step {
     int64_t row;
 } stn_step;
 
+static inline stn_step stn_first_step(const stn_frame *frame)
+{
+    return (stn_step){frame, frame->buffers, frame->uniforms, frame->row};
+}
+
 /* team.c */
 
 /* Zero-filled, and on cache lines of its own. Release with free(). */

@@ -25,8 +25,8 @@ static bool has_back_form(const stn_plan *plan, const stn_stage *stage)
 {
     enum { MOST_NODES = 100 };
     bool any = false;
-    for (const stn_write *write = stage->writes; write < stage->writes + stage->write_count;
-         write++) {
+    for (int n = 0; n < stage->write_count; n++) {
+        const stn_write *write = &stage->writes[n];
         if (plan->layouts[write->buffer].stride[0] != 1)
             return false;
         any |= stn_may_go_back(plan, write);

@@ -183,7 +183,7 @@ stn_status stn_cpu_stage(stn_kernels *kernels, const stn_frame *frame, int stage
     (void)error;
     const stn_runtime *runtime = (stn_runtime *)kernels;
     const stn_schedule *schedule = &runtime->plan->schedules[stage].of[STN_SHAPE_WHOLE];
-    sweep job = {{frame, frame->buffers, frame->uniforms, frame->row}, stage, box, schedule->tile};
+    sweep job = {stn_first_step(frame), stage, box, schedule->tile};
     stn_team_run(runtime, stn_box_points(box) / schedule->grain, sweep_share, &job);
     return STN_OK;
 }

@@ -10,6 +10,7 @@
 
 #include <string.h>
 
+/* A plan's buffers, and a place for each write to go home to. */
 enum { MOST_BUFFERS = 5 * STN_MAX_ARRAYS };
 /* Points that make it worth calling a function. */
 enum { LEAST_CHUNK = 4096 };
@@ -174,9 +175,9 @@ static void walk_share(stn_worker *worker, void *context)
 static int64_t least_lag(const stn_stage *stage, int axis)
 {
     int64_t lag = 1;
-    for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++)
-        for (int n = 0; n < read->offset_count; n++) {
-            const int *offset = read->offsets[n];
+    for (int read = 0; read < stage->read_count; read++)
+        for (int n = 0; n < stage->reads[read].offset_count; n++) {
+            const int *offset = stage->reads[read].offsets[n];
             lag = stn_max(lag, (offset[0] || offset[axis - 1]) - offset[axis]);
         }
     return lag;
@@ -218,7 +219,7 @@ stn_status stn_cpu_stage_back(stn_kernels *kernels, const stn_frame *frame, int 
                           stn_form_used(plan, stage, STN_FORM_BACK) == STN_FORM_BACK &&
                           stn_box_extent(box, 0) >= runtime->lanes;
     const int64_t grain = plan->schedules[stage].of[STN_SHAPE_WHOLE].grain;
-    walk job = {.step = {frame, frame->buffers, frame->uniforms, frame->row},
+    walk job = {.step = stn_first_step(frame),
                 .stage = &plan->recipe.stages[stage],
                 .number = stage,
                 .axis = plan->program->dims - 1,

@@ -98,7 +98,8 @@ static void add_sweep_parameters(stn_catalogue *catalogue, const stn_kernel_shap
         add_parameter(catalogue, STN_PARAMETER_OUTPUT, n, 0);
     if (shape->tally_count)
         add_parameter(catalogue, STN_PARAMETER_TOTALS, 0, 0);
-    for (const stn_value *value = body->values; value < body->values + body->value_count; value++) {
+    for (int n = 0; n < body->value_count; n++) {
+        const stn_value *value = &body->values[n];
         if (value->live && value->is.kind == STN_VALUE_LEAF && value->is.op == STN_OP_UNIFORM)
             add_uniform(catalogue, value->is.index, value->is.step);
     }
@@ -162,20 +163,19 @@ static void add_fill(stn_catalogue *catalogue, int rule)
 static void add_settle(stn_catalogue *catalogue, int stage)
 {
     const stn_program *program = catalogue->plan->program;
-    bool *settled = stn_settled_by(catalogue->plan, stage);
+    bool *settled = stn_settled_by(catalogue->plan, stage), any = false;
     catalogue->failed |= !settled;
-    stn_cuda_kernel *kernel = NULL;
-    for (int slot = 0; settled && slot < program->uniform_count && !catalogue->failed; slot++) {
-        if (!settled[slot])
-            continue;
-        kernel = kernel ? kernel : add_kernel(catalogue, STN_ROLE_SETTLE, stage);
-        if (!kernel)
-            break;
+    for (int slot = 0; settled && slot < program->uniform_count; slot++)
+        any |= settled[slot];
+    stn_cuda_kernel *kernel = any ? add_kernel(catalogue, STN_ROLE_SETTLE, stage) : NULL;
+    if (kernel) {
         snprintf(kernel->name, sizeof kernel->name, "stn_settle%d", stage);
         add_parameter(catalogue, STN_PARAMETER_TOTALS, 0, 0);
         add_parameter(catalogue, STN_PARAMETER_LATE, 0, 0);
+    }
+    for (int slot = 0; kernel && slot < program->uniform_count; slot++) {
         const stn_node *node = stn_uniform_node(program, slot);
-        for (int arg = 0; arg < stn_op_arity(node->op); arg++)
+        for (int arg = 0; settled[slot] && arg < stn_op_arity(node->op); arg++)
             add_uniform(catalogue, program->uniform_slot[node->arg[arg]], 0);
     }
     free(settled);

@@ -49,6 +49,12 @@ void stn_catalogue_free(stn_catalogue *catalogue);
 /* The kernel's number, or -1. A sweep for the whole box serves for shapes that have none. */
 int stn_catalogue_find(const stn_catalogue *catalogue, stn_role role, int subject, stn_shape shape);
 
+/* Whether a value is a float, given whether it has the arrays' type. */
+static inline bool stn_is_single(const stn_plan *plan, bool real)
+{
+    return real && plan->program->precision == STN_PRECISION_F32;
+}
+
 /* The buffer that a sweep stores an output to. */
 int stn_output_buffer(const stn_kernel_body *body, int output);
 /* Whether any stage has sources or receivers. */

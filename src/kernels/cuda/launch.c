@@ -1,8 +1,6 @@
 /* Arguments and launches. Nothing here waits for the device, but `scan`. */
 #include "kernels/cuda/runtime.h"
 
-#include "base/memory.h"
-
 /* The most blocks along y and z of one launch. Along x, as many as keep the count an int. */
 static const int64_t MOST_BLOCKS[3] = {INT32_MAX, 65535, 65535};
 /* Enough to fill any GPU; their threads stride over the rest. */
@@ -55,7 +53,7 @@ static stn_argument scalar_argument(const stn_cuda_runtime *runtime, const stn_c
         return (stn_argument){.pointer = runtime->late};
     const double value = uniforms[parameter.step * program->uniform_count + parameter.index];
     const bool single =
-        stn_uniform_node(program, parameter.index)->real && program->precision == STN_PRECISION_F32;
+        stn_is_single(runtime->plan, stn_uniform_node(program, parameter.index)->real);
     return single ? (stn_argument){.single = (float)value} : (stn_argument){.wide = value};
 }
 
@@ -80,7 +78,7 @@ static stn_argument argument_for(const stn_cuda_runtime *runtime, const stn_cuda
 }
 
 /* Sets the runtime's addresses. `own` is the kernel's box or batch. */
-static void bind(stn_cuda_runtime *runtime, int number, const stn_frame *frame, void *own)
+static void set_arguments(stn_cuda_runtime *runtime, int number, const stn_frame *frame, void *own)
 {
     const stn_cuda_kernel *kernel = &runtime->catalogue.kernels[number];
     for (int n = 0; n < kernel->parameter_count; n++) {
@@ -116,7 +114,7 @@ static stn_status sweep(stn_cuda_runtime *runtime, const stn_frame *frame, int s
         pieces[n] = stn_ceil_div(grid[shape->body->axes[n]], MOST_BLOCKS[n]);
         launches *= pieces[n];
     }
-    bind(runtime, number, frame, &where);
+    set_arguments(runtime, number, frame, &where);
     stn_status status = STN_OK;
     for (int64_t piece = 0; piece < launches && status == STN_OK; piece++) {
         int64_t rest = piece;
@@ -146,8 +144,8 @@ static stn_status run_helper(stn_cuda_runtime *runtime, stn_queue queue,
 static int64_t blocks_for(const stn_part *parts, int count)
 {
     int64_t points = 1;
-    for (const stn_part *part = parts; part < parts + count; part++)
-        points = stn_max(points, part->extents[0] * part->extents[1] * part->extents[2]);
+    for (int n = 0; n < count; n++)
+        points = stn_max(points, parts[n].extents[0] * parts[n].extents[1] * parts[n].extents[2]);
     return stn_min(stn_ceil_div(points, STN_HELPER_THREADS), MOST_HELPER_BLOCKS);
 }
 
@@ -176,9 +174,9 @@ stn_status stn_cuda_stage(stn_kernels *kernels, const stn_frame *frame, int stag
     stn_cuda_runtime *runtime = (stn_cuda_runtime *)kernels;
     const stn_stage *run = &runtime->plan->recipe.stages[stage];
     stn_status status = sweep(runtime, frame, stage, box, error);
-    for (const stn_write *write = run->writes; write < run->writes + run->write_count; write++)
-        for (int records = 0; records < 2 && write->pointed && status == STN_OK; records++)
-            status = visit_cells(runtime, frame, write, box, records, error);
+    for (int n = 0; n < run->write_count; n++)
+        for (int records = 0; records < 2 && run->writes[n].pointed && status == STN_OK; records++)
+            status = visit_cells(runtime, frame, &run->writes[n], box, records, error);
     return status;
 }
 
@@ -192,10 +190,10 @@ stn_status stn_cuda_fuse(stn_kernels *kernels, const stn_frame *frame, int steps
     return sweep(runtime, frame, STN_FUSED, region.box, error);
 }
 
-/* Whether a patch reads ghosts that an earlier one of the batch fills. */
-static bool must_follow(const stn_plan *plan, int rule, const stn_patch *batch,
-                        const stn_patch *patch)
+/* Whether a patch reads ghosts that one before it in the batch fills. */
+static bool must_follow(const stn_plan *plan, int rule, const stn_patch *batch, int number)
 {
+    const stn_patch *patch = &batch[number];
     const stn_boundary *boundary =
         &plan->program->arrays[plan->recipe.rules[rule].array].boundary[patch->face];
     const int axis = patch->face / 2;
@@ -204,8 +202,8 @@ static bool must_follow(const stn_plan *plan, int rule, const stn_patch *batch,
     stn_box mirror = patch->box;
     mirror.lo[axis] = twice - patch->box.hi[axis];
     mirror.hi[axis] = twice - patch->box.lo[axis];
-    for (; batch < patch && boundary->mirror; batch++)
-        if (!stn_box_empty(stn_box_intersect(batch->box, mirror)))
+    for (int n = 0; n < number && boundary->mirror; n++)
+        if (!stn_box_empty(stn_box_intersect(batch[n].box, mirror)))
             return true;
     return false;
 }
@@ -221,8 +219,7 @@ stn_status stn_cuda_fill(stn_kernels *kernels, const stn_frame *frame, int rule,
         .grid = {plan->domain.grid[0], plan->domain.grid[1], plan->domain.grid[2]}};
     stn_status status = STN_OK;
     for (int size; count > 0 && status == STN_OK; patches += size, count -= size) {
-        for (size = 0;
-             size < stn_min(count, STN_BATCH) && !must_follow(plan, rule, patches, &patches[size]);
+        for (size = 0; size < stn_min(count, STN_BATCH) && !must_follow(plan, rule, patches, size);
              size++) {
             const stn_patch *patch = &patches[size];
             batch.ghosts[size] =
@@ -231,7 +228,7 @@ stn_status stn_cuda_fill(stn_kernels *kernels, const stn_frame *frame, int rule,
             for (int axis = 0; axis < 3; axis++)
                 batch.first[size][axis] = plan->domain.offset[axis] + patch->box.lo[axis];
         }
-        bind(runtime, number, frame, &batch);
+        set_arguments(runtime, number, frame, &batch);
         status = run_helper(runtime, frame->queue, runtime->functions[number],
                             blocks_for(batch.ghosts, size), size, runtime->addresses, error);
     }

@@ -1,5 +1,6 @@
 /* Names and expressions of CUDA source. The compiler is told to contract nothing; see nvrtc.h. */
 #include "kernels/cuda/source.h"
+#include "kernels/spelling.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -50,10 +51,8 @@ stn_phrase stn_phrase_constant(double value, bool single)
         return stn_phrase_of("%s__longlong_as_double(0x%s000000000000ULL)", single ? "(float)" : "",
                              bits);
     }
-    const stn_shown digits = stn_show_double(fabs(value));
-    return stn_phrase_of("%s%s%s%s%s", signbit(value) ? "(-" : "", digits.text,
-                         strpbrk(digits.text, ".e") ? "" : ".0", single ? "f" : "",
-                         signbit(value) ? ")" : "");
+    return stn_phrase_of(signbit(value) ? "(%s%s)" : "%s%s", stn_c_literal(value).text,
+                         single ? "f" : "");
 }
 
 stn_phrase stn_phrase_uniform(const stn_plan *plan, int slot, int step)
@@ -66,9 +65,6 @@ stn_phrase stn_phrase_uniform(const stn_plan *plan, int slot, int step)
 
 stn_phrase stn_phrase_operation(stn_op op, bool single, const stn_phrase *operands)
 {
-    static const char *const signs[STN_OP_COUNT] = {
-        [STN_OP_ADD] = "+", [STN_OP_SUB] = "-", [STN_OP_MUL] = "*", [STN_OP_DIV] = "/",
-        [STN_OP_LT] = "<",  [STN_OP_LE] = "<=", [STN_OP_EQ] = "==", [STN_OP_NE] = "!="};
     const char *a = operands[0].text, *b = operands[1].text, *c = operands[2].text;
     const char *suffix = single ? "f" : "";
     switch (op) {
@@ -86,14 +82,14 @@ stn_phrase stn_phrase_operation(stn_op op, bool single, const stn_phrase *operan
     case STN_OP_SUB:
     case STN_OP_MUL:
     case STN_OP_DIV:
-        return stn_phrase_of("%s %s %s", a, signs[op], b);
+        return stn_phrase_of("%s %s %s", a, stn_c_operator(op), b);
     case STN_OP_FMA:
         return stn_phrase_of("fma%s(%s, %s, %s)", suffix, a, b, c);
     case STN_OP_LT:
     case STN_OP_LE:
     case STN_OP_EQ:
     case STN_OP_NE:
-        return stn_phrase_of("%s %s %s ? 1.0%s : 0.0%s", a, signs[op], b, suffix, suffix);
+        return stn_phrase_of("%s %s %s ? 1.0%s : 0.0%s", a, stn_c_operator(op), b, suffix, suffix);
     case STN_OP_SELECT:
         return stn_phrase_of("%s ? %s : %s", a, b, c);
     default:

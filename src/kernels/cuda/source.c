@@ -2,7 +2,6 @@
 #include "kernels/cuda/source.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 extern const char stn_cuda_arguments_text[], stn_cuda_common_text[], stn_cuda_math_text[],
     stn_cuda_cells_text[], stn_cuda_totals_text[], stn_cuda_settle_text[];
@@ -17,8 +16,8 @@ static void write_types(const stn_plan *plan, stn_text *text)
     for (int axis = 0; axis < 3; axis++)
         far |= plan->domain.grid[axis] >= MOST_NARROW_INDEX;
     double span = 0, points = 0;
-    for (const stn_layout *layout = plan->layouts; layout < plan->layouts + plan->buffer_count;
-         layout++) {
+    for (int buffer = 0; buffer < plan->buffer_count; buffer++) {
+        const stn_layout *layout = &plan->layouts[buffer];
         double reach = 0, cells = 1;
         for (int axis = 0; axis < 3; axis++) {
             const int64_t length =
@@ -77,10 +76,10 @@ static void describe_sweep(const stn_plan *plan, const stn_kernel_shape *shape, 
                  shape->block[2], shape->points[0], shape->points[1], "xyz"[shape->cross]);
     stn_text_add(text, " for %d iteration%s along %c.", shape->iterations,
                  shape->iterations > 1 ? "s" : "", "xyz"[shape->axis]);
-    for (const stn_kernel_read *read = shape->reads; read < shape->reads + shape->read_count;
-         read++)
-        stn_text_add(text, "\n * %s: %s", stn_phrase_array(plan->program, read->array).text,
-                     stn_strategy_name(read->strategy));
+    for (int n = 0; n < shape->read_count; n++)
+        stn_text_add(text, "\n * %s: %s",
+                     stn_phrase_array(plan->program, shape->reads[n].array).text,
+                     stn_strategy_name(shape->reads[n].strategy));
     stn_text_add(text, "\n * Value vN_k is what vN was k iterations ago. */\n");
 }
 

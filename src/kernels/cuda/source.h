@@ -35,11 +35,6 @@ static inline const char *stn_cuda_type(bool real)
     return real ? "real" : "double";
 }
 
-static inline bool stn_is_single(const stn_plan *plan, bool real)
-{
-    return real && plan->program->precision == STN_PRECISION_F32;
-}
-
 const char *stn_cuda_reduce_name(stn_reduce reduce);
 
 #endif

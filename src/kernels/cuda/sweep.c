@@ -69,8 +69,8 @@ static void write_conditions(const stn_sweep *sweep)
     const stn_kernel_body *body = sweep->body;
     for (int word = 0; word * FLAGS < body->conditions; word++) {
         stn_text_line(sweep->text, "int faces%d = 0;", word);
-        for (const stn_value *leaf = body->values; leaf < body->values + body->value_count;
-             leaf++) {
+        for (int n = 0; n < body->value_count; n++) {
+            const stn_value *leaf = &body->values[n];
             if (!leaf->live || !stn_value_is_condition(leaf) || leaf->first / FLAGS != word)
                 continue;
             const stn_phrase test = condition(sweep, leaf, ~walked_faces(sweep), 0);
@@ -191,12 +191,14 @@ static void write_results(const stn_sweep *sweep)
     if (guarded)
         stn_text_line(sweep->text, "if (%s %s) {", plane, body->stage ? "< end" : ">= first");
     stn_sweep_write_stores(sweep);
-    for (const stn_value *value = body->values; value < body->values + body->value_count; value++)
-        if (body->stage && value->is.kind == STN_VALUE_TALLY)
+    for (int n = 0; body->stage && n < body->value_count; n++) {
+        const stn_value *value = &body->values[n];
+        if (value->is.kind == STN_VALUE_TALLY)
             stn_text_line(sweep->text, "if (%s) stn_add<%s>(tally%d, %s);",
                           stn_sweep_owns(sweep, value->is.at[0], value->is.at[1]).text,
                           stn_cuda_reduce_name(body->stage->tallies[value->is.index].reduce),
                           value->is.index, stn_sweep_operand(sweep, value, 0).text);
+    }
     if (guarded)
         stn_text_line(sweep->text, "}");
 }
@@ -246,7 +248,7 @@ static void write_tile_axis(const stn_sweep *sweep, int along)
     stn_text_line(text, "const int t%s = threadIdx.%s;", name, name);
     stn_text_line(
         text, "const stn_index tile_%s = (stn_index)box.start[%d] + (stn_index)blockIdx.%c * %lld;",
-        name, axis, "xy"[along], (long long)shape -> covers[axis]);
+        name, axis, 'x' + along, (long long)shape->covers[axis]);
     stn_text_line(
         text, "const stn_index %s = %s;", name,
         stn_phrase_plus(stn_phrase_of("tile_%s + t%s * %d", name, name, shape->points[along]).text,
@@ -286,7 +288,6 @@ static void write_roles(const stn_sweep *sweep)
 {
     const stn_kernel_shape *shape = sweep->shape;
     const int count = shape->points[0] + shape->points[1] + (shape->iteration.shuffles ? 2 : 0);
-
     const bool kept = stn_sweep_loops(sweep);
     const char *across = sweep->axis[STN_ACROSS];
     stn_phrase name;

@@ -1,8 +1,6 @@
 /* A sweep's accesses to global memory. */
 #include "kernels/cuda/sweep.h"
 
-#include <stdlib.h>
-
 /* How the loads of a read are kept within the array, along one axis of the tile. */
 typedef enum {
     KEEP_THREAD_IN_BOX,     /* its loads are at fixed distances, which the box's reach covers */
@@ -118,7 +116,8 @@ static bool next_line(const stn_sweep *sweep, int read, int along, int *line)
 {
     const stn_kernel_body *body = sweep->body;
     int next = INT32_MAX;
-    for (const stn_value *load = body->values; load < body->values + body->value_count; load++) {
+    for (int n = 0; n < body->value_count; n++) {
+        const stn_value *load = &body->values[n];
         if (!is_access(sweep, load, read) || !stn_sweep_needs(sweep, load))
             continue;
         const int own = along == STN_AHEAD ? plane_of(sweep, load) : line_of(sweep, load, along);

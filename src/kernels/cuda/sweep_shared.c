@@ -139,14 +139,15 @@ void stn_sweep_open_shared(const stn_sweep *sweep)
             open_tile(sweep, read);
 }
 
-/* The first PUT of a tile if the iteration in hand fills it, or NULL. */
-static const stn_value *filling(const stn_sweep *sweep, int read)
+/* Whether the iteration in hand fills a plane of a read's tile. */
+static bool fills_tile(const stn_sweep *sweep, int read)
 {
-    const stn_kernel_body *body = sweep->body;
-    for (const stn_value *put = body->values; put < body->values + body->value_count; put++)
+    for (int n = 0; n < sweep->body->value_count; n++) {
+        const stn_value *put = &sweep->body->values[n];
         if (put->is.kind == STN_VALUE_PUT && put->is.index == read)
-            return stn_sweep_needs(sweep, put) ? put : NULL;
-    return NULL;
+            return stn_sweep_needs(sweep, put);
+    }
+    return false;
 }
 
 static int filled_plane(const stn_sweep *sweep, int read)
@@ -241,7 +242,7 @@ void stn_sweep_start_shared(const stn_sweep *sweep)
                       "real *const sent = mine + side, *const got = mine + (%d - side);",
                       side_size(sweep));
     for (int read = 0; read < body->read_count; read++) {
-        if (!filling(sweep, read))
+        if (!fills_tile(sweep, read))
             continue;
         const int *ahead = body->accesses[read].ahead;
         for (int plane = ahead[0]; plane <= ahead[1] && body->walks && !sweep->early; plane++)
@@ -256,15 +257,17 @@ void stn_sweep_start_shared(const stn_sweep *sweep)
 void stn_sweep_fill_tiles(const stn_sweep *sweep)
 {
     const stn_kernel_body *body = sweep->body;
-    for (const stn_value *put = body->values; put < body->values + body->value_count; put++)
+    for (int n = 0; n < body->value_count; n++) {
+        const stn_value *put = &body->values[n];
         if (put->is.kind == STN_VALUE_PUT && stn_sweep_needs(sweep, put))
             stn_text_line(
                 sweep->text, "tile%d_%s[%d] = %s;", put->is.index,
                 stn_sweep_signed(filled_plane(sweep, put->is.index)).text,
                 tile_distance(sweep, &body->reads[put->is.index], put->is.at[0], put->is.at[1]),
                 stn_sweep_operand(sweep, put, 0).text);
+    }
     for (int read = 0; read < body->read_count; read++)
-        if (filling(sweep, read))
+        if (fills_tile(sweep, read))
             each_piece(sweep, read, put_piece);
 }
 
