@@ -26,15 +26,24 @@ enum { LANES = VECTOR_BYTES / REAL_BYTES, DOUBLES = VECTOR_BYTES / 8 };
 #if defined(__AVX512DQ__) && VECTOR_BYTES == 64 || defined(__FMA__) && VECTOR_BYTES == 32
 /* Built-ins and single instructions, because immintrin.h takes longer to compile than a kernel. */
 #define X86(instruction) __asm__(instruction " %1, %0" : "=v"(a) : "v"(a)); return a
+#ifndef __has_builtin
+#define __has_builtin(name) 0
+#endif
+/* Newer Clangs have this in place of GCC's. */
+#if __has_builtin(__builtin_elementwise_fma)
+#define FMA(kind) return __builtin_elementwise_fma(a, b, c)
+#elif VECTOR_BYTES == 64
+#define FMA(kind) return __builtin_ia32_vfmadd##kind##512_mask(a, b, c, -1, 4)
+#else
+#define FMA(kind) return __builtin_ia32_vfmadd##kind##256(a, b, c)
+#endif
+INLINE f64 f64_fma(f64 a, f64 b, f64 c) { FMA(pd); }
+INLINE f32 f32_fma(f32 a, f32 b, f32 c) { FMA(ps); }
 #if VECTOR_BYTES == 64
-INLINE f64 f64_fma(f64 a, f64 b, f64 c) { return __builtin_ia32_vfmaddpd512_mask(a, b, c, -1, 4); }
-INLINE f32 f32_fma(f32 a, f32 b, f32 c) { return __builtin_ia32_vfmaddps512_mask(a, b, c, -1, 4); }
 INLINE f64 f64_floor(f64 a) { X86("vrndscalepd $9,"); }
 INLINE f32 f32_floor(f32 a) { X86("vrndscaleps $9,"); }
 INLINE int all_lanes(i64 mask) { return __builtin_ia32_cvtq2mask512(mask) == 255; }
 #else
-INLINE f64 f64_fma(f64 a, f64 b, f64 c) { return __builtin_ia32_vfmaddpd256(a, b, c); }
-INLINE f32 f32_fma(f32 a, f32 b, f32 c) { return __builtin_ia32_vfmaddps256(a, b, c); }
 INLINE f64 f64_floor(f64 a) { X86("vroundpd $9,"); }
 INLINE f32 f32_floor(f32 a) { X86("vroundps $9,"); }
 INLINE int all_lanes(i64 mask) { return __builtin_ia32_movmskpd256((f64)mask) == 15; }
