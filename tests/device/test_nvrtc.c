@@ -3,6 +3,8 @@
 #include "support/check.h"
 
 #include <cuda.h>
+#include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 
 static const char two_kernels[] =
@@ -37,6 +39,24 @@ static void compiles_exact_arithmetic(void)
     stn_text_free(&log);
 }
 
+/* NVRTC cannot compile without this library, and does not look for it in its own folder. */
+static void builtins_need_no_search_path(int version)
+{
+    char name[64];
+    snprintf(name, sizeof name, "libnvrtc-builtins.so.%d.%d", version / 1000, version % 1000 / 10);
+    CHECK(dlopen(name, RTLD_NOW | RTLD_NOLOAD) != NULL);
+}
+
+static void a_newer_card_gets_its_familys_code(void)
+{
+    stn_text cubin = {0}, log = {0};
+    stn_error error = {0};
+    CHECK(stn_nvrtc_compile("__global__ void k() {}", 99, &cubin, &log, &error) == STN_OK);
+    CHECK_CONTAINS(stn_text_get(&log), "for 'sm_90'");
+    stn_text_free(&cubin);
+    stn_text_free(&log);
+}
+
 static void check_refusal(const char *source, int compute_capability, const char *cause)
 {
     stn_text cubin = {0}, log = {0};
@@ -54,11 +74,13 @@ int main(void)
     int version = 0;
     CHECK(stn_nvrtc_version(&version, &error) == STN_OK);
     CHECK_INT(version / 1000, CUDA_VERSION / 1000);
+    builtins_need_no_search_path(version);
     stn_nvrtc_options(86, &options);
     CHECK_CONTAINS(stn_text_get(&options), "sm_86");
     stn_text_free(&options);
 
     compiles_exact_arithmetic();
+    a_newer_card_gets_its_familys_code();
     check_refusal(two_kernels, 30, "compute capability 3.0: rebuild with an older CUDA toolkit");
     check_refusal(two_kernels, 990, "compute capability 99.0: rebuild with a newer CUDA toolkit");
     check_refusal("__global__ void k() { nonsense(); }", 80, "nonsense");

@@ -49,6 +49,7 @@ bool stn_nvrtc_usage(const char *log, const char *kernel, stn_kernel_usage *usag
 #ifdef STN_HAVE_CUDA
 #include <cuda.h>
 #include <dlfcn.h>
+#include <limits.h>
 #include <nvrtc.h>
 
 #define NVRTC_FUNCTIONS(X)                                                                         \
@@ -78,6 +79,23 @@ static const struct {
 
 enum { FIRST_VERSION_WITH_CACHE = 12090, MAX_ARCHITECTURES = 128 };
 
+/* NVRTC asks the loader for its second library by name alone, which fails unless their folder is
+ * on the search path or the library is loaded already. If it is elsewhere, NVRTC may yet find it.
+ */
+static void load_builtins(const void *in_nvrtc, int major, int minor)
+{
+    Dl_info found;
+    const char *slash = dladdr(in_nvrtc, &found) ? strrchr(found.dli_fname, '/') : NULL;
+    if (!slash)
+        return;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - found.dli_fname),
+             found.dli_fname, major, minor);
+    void *library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
+    if (library)
+        dlclose(library);
+}
+
 /* Only the toolkit's own major version will do: that is the one the driver is checked against. */
 static stn_status load(nvrtc_library *nvrtc, stn_error *error)
 {
@@ -91,8 +109,9 @@ static stn_status load(nvrtc_library *nvrtc, stn_error *error)
                         "cannot load NVRTC: put the folder of %s in LD_LIBRARY_PATH (%s)", soname,
                         dlerror());
     const char *missing = NULL;
+    void *address = NULL;
     for (int i = 0; i < STN_COUNT(symbols); i++) {
-        void *address = dlsym(library, symbols[i].name);
+        address = dlsym(library, symbols[i].name);
         memcpy((char *)nvrtc + symbols[i].offset, &address, sizeof address);
         missing = address ? missing : symbols[i].name;
     }
@@ -102,6 +121,7 @@ static stn_status load(nvrtc_library *nvrtc, stn_error *error)
     int major = 0, minor = 0;
     nvrtc->nvrtcVersion(&major, &minor);
     nvrtc->version = 1000 * major + 10 * minor;
+    load_builtins(address, major, minor);
     return STN_OK;
 }
 
@@ -113,16 +133,22 @@ stn_status stn_nvrtc_version(int *version, stn_error *error)
     return status;
 }
 
-static stn_status check_architecture(const nvrtc_library *nvrtc, int wanted, stn_error *error)
+/* For a card that NVRTC does not know, takes the first of its major version, whose code it runs. */
+static stn_status choose_architecture(const nvrtc_library *nvrtc, int *architecture,
+                                      stn_error *error)
 {
+    const int wanted = *architecture;
     int count = 0, supported[MAX_ARCHITECTURES];
     /* If it will not say, the compilation will. */
     if (nvrtc->nvrtcGetNumSupportedArchs(&count) != NVRTC_SUCCESS || count < 1 ||
         count > MAX_ARCHITECTURES || nvrtc->nvrtcGetSupportedArchs(supported) != NVRTC_SUCCESS)
         return STN_OK;
-    for (int i = 0; i < count; i++)
-        if (supported[i] == wanted)
-            return STN_OK;
+    *architecture = 0;
+    for (int i = 0; i < count && *architecture != wanted; i++)
+        if (supported[i] == wanted || supported[i] == wanted / 10 * 10)
+            *architecture = supported[i];
+    if (*architecture)
+        return STN_OK;
     return stn_fail(error, STN_ERR_DEVICE,
                     "NVRTC %d.%d cannot compile for compute capability %d.%d: rebuild with %s CUDA "
                     "toolkit, or use the CPU back end",
@@ -166,7 +192,7 @@ stn_status stn_nvrtc_compile(const char *source, int compute_capability, stn_tex
     nvrtc_library nvrtc = {0};
     stn_status status = load(&nvrtc, error);
     if (status == STN_OK)
-        status = check_architecture(&nvrtc, compute_capability, error);
+        status = choose_architecture(&nvrtc, &compute_capability, error);
     if (status != STN_OK)
         return status;
 
