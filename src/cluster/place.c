@@ -255,6 +255,8 @@ static stn_status choose_transport(placing *p)
                      reason);
         place->target.network.direct = p->transport ? p->transport == TRANSPORT_DIRECT : safe;
         place->transport = place->target.network.direct ? "direct" : "staged";
+        if (place->target.network.direct && p->comm->size > 1)
+            stn_cuda_keep_context(place->device);
         reason = p->transport ? "as asked" : reason;
     }
     snprintf(place->transport_reason, sizeof place->transport_reason, "%s", reason);

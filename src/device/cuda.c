@@ -197,6 +197,11 @@ static stn_status retain_primary(cuda_device *cuda, int ordinal, stn_error *erro
     if (result == CUDA_SUCCESS)
         result = cuda->driver.cuDevicePrimaryCtxRetain(&cuda->context, cuda->card);
     cuda->owns_context = result == CUDA_SUCCESS;
+    if (result == CUDA_ERROR_DEVICE_UNAVAILABLE)
+        return stn_fail(error, STN_ERR_DEVICE,
+                        "GPU %d is closed to this process, as when it is in exclusive mode and in "
+                        "use: run one rank for each GPU, or start NVIDIA's MPS",
+                        ordinal);
     return stn_cuda_check(&cuda->driver, result, "open the GPU", error);
 }
 
@@ -252,6 +257,11 @@ stn_status stn_cuda_open(const stn_cuda_choice *choice, stn_device **device, stn
     else
         close_device(&cuda->base);
     return status;
+}
+
+void stn_cuda_keep_context(stn_device *device)
+{
+    cuda_of(device)->owns_context = false;
 }
 
 stn_status stn_cuda_load(stn_device *device, const void *cubin, stn_cuda_module **module,

@@ -1,5 +1,4 @@
-/* NVIDIA GPUs, through a driver that is loaded at run time. No CUDA header is needed to use this.
- */
+/* NVIDIA GPUs, through a driver that is loaded at run time. This needs no CUDA header. */
 #ifndef STN_DEVICE_CUDA_H
 #define STN_DEVICE_CUDA_H
 
@@ -28,6 +27,10 @@ typedef struct stn_cuda_choice {
 
 stn_status stn_cuda_open(const stn_cuda_choice *choice, stn_device **device, stn_gpu *gpu,
                          stn_error *error);
+
+/* Makes the device's context outlive it, to the end of the process. An MPI library that has been
+ * given device memory keeps streams and handles in that context until MPI_Finalize. */
+void stn_cuda_keep_context(stn_device *device);
 
 /* The rest take a device from stn_cuda_open, between its enter and leave. */
 typedef struct stn_cuda_module stn_cuda_module;

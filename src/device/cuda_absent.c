@@ -30,6 +30,11 @@ stn_status stn_cuda_open(const stn_cuda_choice *choice, stn_device **device, stn
     return refuse(error);
 }
 
+void stn_cuda_keep_context(stn_device *device)
+{
+    (void)device;
+}
+
 stn_status stn_cuda_load(stn_device *device, const void *cubin, stn_cuda_module **module,
                          stn_error *error)
 {

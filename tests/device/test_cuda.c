@@ -69,6 +69,9 @@ static void unusable_machines_are_explained(void)
     control->set_driver_version(CUDA_VERSION - 1000);
     check_open_fails(0, "older than this build's NVRTC");
     control->set_driver_version(0);
+    enum { RETAINING_CALL = 4 };
+    control->fail_call(RETAINING_CALL, CUDA_ERROR_DEVICE_UNAVAILABLE);
+    check_open_fails(0, "exclusive mode");
 }
 
 typedef struct resources {
@@ -135,9 +138,7 @@ static void every_failed_call_is_reported_and_leaks_nothing(const stn_cuda_drive
         const stn_status status = whole_job(&(stn_cuda_choice){0}, &error);
         CHECK_MSG(status == (n <= calls - CALLS_AFTER_THE_RESULT ? STN_ERR_DEVICE : STN_OK),
                   "call %d of %d", n, calls);
-
         CHECK_MSG(control->live_allocations() + control->live_handles() == 0, "call %d leaks", n);
-
         CHECK_INT(driver->cuCtxPopCurrent(&popped), CUDA_ERROR_INVALID_CONTEXT);
     }
 }
@@ -161,6 +162,18 @@ static void callers_context_and_stream_survive(const stn_cuda_driver *driver)
           popped == context);
     CHECK(!driver->cuDevicePrimaryCtxRelease(1));
     setenv("GPUSIM_DEVICES", "h100", 1);
+}
+
+static void a_kept_context_outlives_the_device(const stn_cuda_driver *driver)
+{
+    stn_device *device;
+    stn_gpu gpu;
+    stn_error error = {0};
+    REQUIRE(stn_cuda_open(&(stn_cuda_choice){0}, &device, &gpu, &error) == STN_OK);
+    stn_cuda_keep_context(device);
+    device->ops->close(device);
+    CHECK_INT(control->live_handles(), 1);
+    CHECK_INT(driver->cuDevicePrimaryCtxRelease(0), CUDA_SUCCESS);
 }
 
 static void running_out_of_memory_is_survivable(void)
@@ -197,6 +210,7 @@ int main(void)
     visible_cards_keep_their_identity();
     unusable_machines_are_explained();
     callers_context_and_stream_survive(&driver);
+    a_kept_context_outlives_the_device(&driver);
     running_out_of_memory_is_survivable();
     every_failed_call_is_reported_and_leaks_nothing(&driver);
     stn_text_free(&cubin);
