@@ -41,15 +41,17 @@ static stn_status elect(stn_comm *comm, const stn_code *code, election *groups, 
 static void fetch_or_compile(const stn_plan *plan, const stn_listener *listener, stn_code *code,
                              stn_error *error)
 {
-    if (!stn_cache_fetch(code)) {
-        if (!code->compiler.length)
-            stn_warn(listener,
-                     "there is no compiler here and the kernels are not in the cache, so a slow "
-                     "evaluator runs them; run the same command once with --steps 0 on a node of "
-                     "this kind that has a compiler, with the same STENCILON_CACHE folder");
-        else if (stn_kernels_for(plan->target.backend)->compile(plan, code, error) == STN_OK &&
-                 !code->binary.failed && !code->log.failed)
+    const bool missing = !stn_cache_fetch(code);
+    if (missing && code->compiler.length) {
+        if (stn_kernels_for(plan->target.backend)->compile(plan, code, error) == STN_OK &&
+            !code->binary.failed && !code->log.failed)
             stn_cache_store(code, listener);
+    } else if (missing && plan->target.backend == STN_BACKEND_CPU) {
+        stn_warn(listener,
+                 "there is no compiler here (STENCILON_CC, or else gcc, clang or cc on PATH) and "
+                 "the kernels are not in the cache, so a slow evaluator runs them; run the same "
+                 "command once with --steps 0 on a node of this kind that has a compiler, with the "
+                 "same STENCILON_CACHE folder");
     }
     stn_text_status(&code->binary, error);
     stn_text_status(&code->log, error);
@@ -120,9 +122,8 @@ stn_status stn_kernels_build(stn_plan *plan, stn_device *device, stn_comm *comm,
         warn_of_huge_stages(plan, listener);
     for (int64_t revised = 1, round = 0; revised; round++) {
         stn_code_free(&code);
-        if (active && ops->generate(plan, &code, error) == STN_OK &&
-            (code.source.failed || code.flags.failed || code.compiler.failed))
-            stn_fail_memory(error);
+        if (active)
+            ops->generate(plan, &code, error);
         if (stn_agree(comm, error) != STN_OK ||
             obtain(plan, comm, listener, &code, error) != STN_OK)
             break;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -160,9 +161,9 @@ static const char *publish(const char *folder, const stn_code *code)
     add_entry_name(&path, code);
     stn_text_add(&draft, "%s/draft-XXXXXX", folder);
     const char *problem = NULL;
-    const int descriptor = path.failed || draft.failed ? -1 : mkstemp(draft.data);
+    const int descriptor = path.failed || draft.failed ? -1 : mkostemp(draft.data, O_CLOEXEC);
     if (descriptor < 0) {
-        problem = strerror(errno);
+        problem = strerror(path.failed || draft.failed ? ENOMEM : errno);
     } else if (!write_entry(descriptor, code) || rename(draft.data, path.data) != 0) {
         problem = strerror(errno);
         unlink(draft.data);

@@ -170,6 +170,25 @@ static void test_scan(void)
     run_free(&result);
 }
 
+static void test_too_many_arguments(void)
+{
+    enum { PARAMS = 4000 };
+    stn_text text = {0};
+    stn_text_add(&text, "dims 1\nfield u\nlet t0 = u\n");
+    for (int n = 1; n <= PARAMS; n++)
+        stn_text_add(&text, "param p%d = 1\nlet t%d = t%d*u + p%d\n", n, n, n - 1, n);
+    stn_text_add(&text, "u' = t%d\n", PARAMS);
+    const run_case spec = {.text = stn_text_get(&text),
+                           .grid = {9, 1, 1},
+                           .backend = STN_BACKEND_CUDA,
+                           .schedule = "strategy=cached,block=32x1x1,points=1x1,time_block=1"};
+    run_result result;
+    CHECK_INT(run_program(&spec, &result), STN_ERR_INPUT);
+    CHECK_CONTAINS(result.error.message, "would need 4003 arguments");
+    run_free(&result);
+    stn_text_free(&text);
+}
+
 int main(void)
 {
     compare_start();
@@ -177,5 +196,6 @@ int main(void)
     test_layouts();
     test_long_line();
     test_scan();
+    test_too_many_arguments();
     return check_summary();
 }

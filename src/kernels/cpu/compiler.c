@@ -54,7 +54,7 @@ static bool find_compiler(path *found, struct stat *facts)
     static const char *const usual[] = {"gcc", "clang", "cc"};
     const char *named = getenv("STENCILON_CC");
     if (named && *named)
-        return find_program(named, found, facts);
+        return strcmp(named, "none") != 0 && find_program(named, found, facts);
     for (int n = 0; n < STN_COUNT(usual); n++)
         if (find_program(usual[n], found, facts))
             return true;
@@ -157,10 +157,12 @@ static int run(char *const *arguments, const char *log)
     int failure = posix_spawn_file_actions_init(&actions), ending = 0;
     if (failure)
         return failure;
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, 0600);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    failure = posix_spawn(&child, arguments[0], &actions, NULL, arguments, environ);
+    if (posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0) ||
+        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT, 0600) ||
+        posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO))
+        failure = ENOMEM;
+    else
+        failure = posix_spawn(&child, arguments[0], &actions, NULL, arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (failure)
         return failure;

@@ -4,6 +4,9 @@
 
 #include <stdio.h>
 
+/* At 8 bytes each, and with a batch or a placement, they fit the 32,764 bytes of a launch. */
+enum { MOST_PARAMETERS = 3500 };
+
 int stn_output_buffer(const stn_kernel_body *body, int output)
 {
     return body->stage ? body->stage->writes[output].buffer
@@ -195,6 +198,13 @@ stn_status stn_catalogue_create(const stn_plan *plan, stn_catalogue *catalogue, 
         status = add_sweeps(catalogue, STN_FUSED, &plan->fused, error);
     for (int rule = 0; rule < recipe->rule_count; rule++)
         add_fill(catalogue, rule);
+    for (int n = 0; n < catalogue->count && status == STN_OK; n++)
+        if (catalogue->kernels[n].parameter_count > MOST_PARAMETERS)
+            status = stn_fail(error, STN_ERR_INPUT,
+                              "%s: a GPU kernel would need %d arguments, and can have %d; spread "
+                              "the params over several statements, or use the CPU back end",
+                              plan->program->name, catalogue->kernels[n].parameter_count,
+                              MOST_PARAMETERS);
     return status == STN_OK && catalogue->failed ? stn_fail_memory(error) : status;
 }
 

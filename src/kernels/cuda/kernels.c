@@ -62,9 +62,9 @@ static void unload(stn_kernels *kernels)
     if (!runtime)
         return;
     stn_device *device = runtime->device;
+    stn_cuda_unload(device, runtime->module); /* first, since it waits for the kernels */
     device->ops->release(device, runtime->totals, runtime->bytes);
     device->ops->release_staging(device, runtime->staging);
-    stn_cuda_unload(device, runtime->module);
     stn_catalogue_free(&runtime->catalogue);
     free(runtime->functions);
     free(runtime->arguments);
