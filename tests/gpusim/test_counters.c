@@ -165,7 +165,6 @@ static void resources_match_the_compilers_log(void)
     stn_text cubin = {0}, log = {0};
     stn_error error = {0};
     stn_kernel_usage usage;
-
     CUfunction function;
     int registers, shared, local;
     REQUIRE(stn_nvrtc_compile(source, 90, &cubin, &log, &error) == STN_OK);

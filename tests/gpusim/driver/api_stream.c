@@ -66,9 +66,9 @@ EXPORT CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Fla
 EXPORT CUresult cuEventCreate(CUevent *phEvent, unsigned Flags)
 {
     ENTER(CALL_CONTEXT);
+    (void)Flags;
     *phEvent = sim_alloc(1, sizeof **phEvent);
     (*phEvent)->context = sim_current();
-    (*phEvent)->timed = !(Flags & CU_EVENT_DISABLE_TIMING);
     sim_driver.handles++;
     return CUDA_SUCCESS;
 }
@@ -92,17 +92,7 @@ EXPORT CUresult cuEventRecord(CUevent hEvent, CUstream hStream)
     if (hEvent->mark)
         hEvent->mark->event = NULL;
     hEvent->mark = sim_queue_add(hStream, (sim_work){.kind = WORK_MARK, .event = hEvent});
-    hEvent->recorded = true;
     return CUDA_SUCCESS;
-}
-
-EXPORT CUresult cuEventSynchronize(CUevent hEvent)
-{
-    ENTER(CALL_DEVICE);
-    sim_totals.synchronisations++;
-    if (hEvent->mark)
-        sim_queue_finish_work(hEvent->mark->number);
-    return hEvent->context->fault;
 }
 
 EXPORT CUresult cuEventQuery(CUevent hEvent)
@@ -112,16 +102,4 @@ EXPORT CUresult cuEventQuery(CUevent hEvent)
         return hEvent->context->fault;
     sim_queue_finish_work(hEvent->mark->number);
     return CUDA_ERROR_NOT_READY;
-}
-
-/* This is the interpreter's own wall time, and says nothing about a GPU. */
-EXPORT CUresult cuEventElapsedTime(float *pMilliseconds, CUevent hStart, CUevent hEnd)
-{
-    ENTER(CALL_DEVICE);
-    if (!hStart->timed || !hEnd->timed || !hStart->recorded || !hEnd->recorded)
-        return CUDA_ERROR_INVALID_HANDLE;
-    if (hStart->mark || hEnd->mark)
-        return CUDA_ERROR_NOT_READY;
-    *pMilliseconds = (float)(hEnd->milliseconds - hStart->milliseconds);
-    return CUDA_SUCCESS;
 }

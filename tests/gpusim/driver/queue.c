@@ -1,7 +1,5 @@
 #include "driver/queue.h"
 
-#include <time.h>
-
 static CUstream *streams;
 static size_t stream_count;
 static uint64_t work_count;
@@ -78,9 +76,6 @@ static void run(CUcontext context, const sim_work *work)
     if (work->kind == WORK_WAIT) {
         sim_queue_finish_work(work->awaited);
     } else if (work->kind == WORK_MARK && work->event) {
-        struct timespec now;
-        clock_gettime(CLOCK_MONOTONIC, &now);
-        work->event->milliseconds = 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
         work->event->mark = NULL;
     } else if (context->fault != CUDA_SUCCESS) {
         return;

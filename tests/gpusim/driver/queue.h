@@ -16,7 +16,7 @@ typedef struct sim_work {
     size_t bytes;
     uint32_t pattern;
     uint64_t awaited; /* the number of the work that a wait is for */
-    CUevent event;    /* that a mark stamps, unless it has been destroyed or recorded again */
+    CUevent event;    /* that a mark completes, unless it has been destroyed or recorded again */
     sim_launch launch;
     void *owned; /* freed with the work */
 } sim_work;
@@ -31,8 +31,6 @@ struct CUstream_st {
 struct CUevent_st {
     CUcontext context;
     sim_work *mark; /* while it is queued */
-    bool timed, recorded;
-    double milliseconds;
 };
 
 CUstream sim_stream_create(CUcontext context, bool blocking, int priority);

@@ -11,7 +11,6 @@ typedef struct sim_card {
     int dram_gbs, bus_bits, memory_gib;
     int l2_kib, sm_shared_kib, block_shared_kib;
     int sm_threads, sm_blocks;
-
 } sim_card;
 
 enum { SM_REGISTERS = 65536, DEFAULT_SHARED_LIMIT = 48 * 1024 };

@@ -33,11 +33,9 @@ static const sim_allocation *overlapping(uint64_t address, size_t size)
 /* Addresses are reused as late as possible, so that a use after free is seen. */
 static uint64_t reserve_addresses(size_t size)
 {
-    for (size_t try = (size_t)1 << 41; !arena && try >= GUARD; try /= 2) {
-        arena = arena_next = (uintptr_t)map(NULL, try, PROT_NONE);
-        arena_size = arena ?
-        try:
-            0;
+    for (size_t wanted = (size_t)1 << 41; !arena && wanted >= GUARD; wanted /= 2) {
+        arena = arena_next = (uintptr_t)map(NULL, wanted, PROT_NONE);
+        arena_size = arena ? wanted : 0;
     }
     const size_t span = sim_round_up(size, CHUNK) + 2 * GUARD;
     for (int wraps = 0; wraps < 2;) {

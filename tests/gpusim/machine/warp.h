@@ -7,7 +7,6 @@
 
 #include <setjmp.h>
 
-#define ALL_LANES UINT32_MAX
 /* Runs a statement with `lane` set to each member of a mask. */
 #define FOR_LANES(lane, mask)                                                                      \
     for (uint32_t rest = (mask), lane; rest && ((lane) = __builtin_ctz(rest), true);               \
