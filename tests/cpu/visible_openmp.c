@@ -10,11 +10,13 @@ typedef struct member {
     void (*body)(void *);
     void *data;
     int number, team;
+    pthread_barrier_t *barrier;
 } member;
 
 static _Thread_local member self = {.team = 1};
 
 void GOMP_parallel(void (*body)(void *), void *data, unsigned threads, unsigned flags);
+void GOMP_barrier(void);
 
 int omp_get_thread_num(void)
 {
@@ -24,6 +26,12 @@ int omp_get_thread_num(void)
 int omp_get_num_threads(void)
 {
     return self.team;
+}
+
+void GOMP_barrier(void)
+{
+    if (self.barrier)
+        pthread_barrier_wait(self.barrier);
 }
 
 static void *serve(void *argument)
@@ -41,12 +49,16 @@ void GOMP_parallel(void (*body)(void *), void *data, unsigned threads, unsigned 
     int team = threads == 0 ? 2 : threads < MOST_THREADS ? (int)threads : MOST_THREADS;
     member members[MOST_THREADS];
     pthread_t ids[MOST_THREADS];
+    pthread_barrier_t barrier;
+    if (pthread_barrier_init(&barrier, NULL, (unsigned)team) != 0)
+        abort();
     for (int n = 0; n < team; n++) {
-        members[n] = (member){body, data, n, team};
+        members[n] = (member){body, data, n, team, &barrier};
         if (n > 0 && pthread_create(&ids[n], NULL, serve, &members[n]) != 0)
             abort();
     }
     serve(&members[0]);
     for (int n = 1; n < team; n++)
         pthread_join(ids[n], NULL);
+    pthread_barrier_destroy(&barrier);
 }
