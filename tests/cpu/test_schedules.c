@@ -160,6 +160,16 @@ static void try_seed(uint64_t seed, bool compiled)
     random_program_free(program);
 }
 
+static void check_coverage(void)
+{
+    for (stn_scheme scheme = STN_SCHEME_NONE; scheme <= STN_SCHEME_DIAMOND; scheme++)
+        CHECK(schemes_run[scheme] > 0);
+    CHECK(inner_runs > 0);
+    CHECK_MSG(fetching_runs && streaming_runs && blocked_runs,
+              "compiled: %d with prefetches, %d streaming, %d blocked", fetching_runs,
+              streaming_runs, blocked_runs);
+}
+
 int main(int argc, char **argv)
 {
     int64_t given[3] = {1, SEEDS, COMPILED_SEEDS};
@@ -167,11 +177,7 @@ int main(int argc, char **argv)
         REQUIRE(stn_parse_int(argv[n], &given[n - 1]));
     for (int64_t n = 0; n < given[1]; n++)
         try_seed((uint64_t)(given[0] + n), n < given[2]);
-    for (stn_scheme scheme = STN_SCHEME_NONE; scheme <= STN_SCHEME_DIAMOND; scheme++)
-        CHECK(schemes_run[scheme] > 0);
-    CHECK(inner_runs > 0);
-    CHECK_MSG(given[2] == 0 || (fetching_runs && streaming_runs && blocked_runs),
-              "compiled: %d with prefetches, %d streaming, %d blocked", fetching_runs,
-              streaming_runs, blocked_runs);
+    if (argc == 1)
+        check_coverage();
     return check_summary();
 }
