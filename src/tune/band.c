@@ -51,6 +51,7 @@ int stn_ghost_patches(const stn_plan *plan, const stn_read *read, stn_box box, b
             any |= ghosts.lo < ghosts.hi && (with_fixed || !plan->recipe.fixed[2 * axis + side]);
         }
     }
+    /* The six directions that cross one face only; see stn_read. */
     const uint32_t faces = 1U << 4 | 1U << 10 | 1U << 12 | 1U << 14 | 1U << 16 | 1U << 22;
     const bool diagonal = read->directions & ~faces;
     int count = 0;

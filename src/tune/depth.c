@@ -15,16 +15,9 @@ typedef struct chooser {
     const stn_tuner *tuner;
     stn_plan *plan;
     stn_question question; /* for fused steps */
-    stn_schedule fixed;
     bool must_fuse;
     double single_seconds; /* of a step that is not fused */
 } chooser;
-
-static bool has_neighbours(const stn_plan *plan)
-{
-    const int *ranks = plan->domain.ranks;
-    return ranks[0] > 1 || ranks[1] > 1 || ranks[2] > 1;
-}
 
 /* A halo must come from the nearest neighbour alone. Gives an axis on which it would not, or -1. */
 static int too_thin_axis(const stn_plan *plan, int depth)
@@ -64,7 +57,8 @@ static stn_status choose_fused(const chooser *state, int most_steps, stn_schedul
 {
     const stn_plan *plan = state->plan;
     *best = (stn_schedule){.time_block = 1, .predicted_seconds = state->single_seconds};
-    if (most_steps < 2 || state->fixed.time_block == 1 || state->fixed.time_block > most_steps ||
+    const int asked = state->question.fixed.time_block;
+    if (most_steps < 2 || asked == 1 || asked > most_steps ||
         (!state->must_fuse && (plan->target.model == STN_MODEL_PAPER || state->request->frugal)))
         return STN_OK;
     stn_question question = state->question;
@@ -89,9 +83,9 @@ static void consider(const chooser *state, int depth, const stn_schedule *fused,
                         rest * state->single_seconds) /
                        depth;
     const stn_switch wanted =
-        state->request->overlap ? state->request->overlap : state->fixed.overlap;
-    for (int overlap = 0; overlap <= (int)has_neighbours(plan); overlap++) {
-        if (has_neighbours(plan) && wanted == (overlap ? STN_SWITCH_OFF : STN_SWITCH_ON))
+        state->request->overlap ? state->request->overlap : state->question.fixed.overlap;
+    for (int overlap = 0; overlap <= (int)stn_has_neighbours(plan); overlap++) {
+        if (stn_has_neighbours(plan) && wanted == (overlap ? STN_SWITCH_OFF : STN_SWITCH_ON))
             continue;
         const double seconds = stn_mean_step_seconds(plan, depth, fused->time_block, overlap, own);
         if (plan->halo_depth && !(seconds < *best))
@@ -117,10 +111,12 @@ static stn_status search(const chooser *state, int least, int most, stn_error *e
             return error->status;
         const int steps = fused.time_block;
         consider(state, (int)stn_max(least, steps), &fused, &best);
-        for (int depth = 2 * steps; depth <= most && has_neighbours(plan); depth += steps)
+        for (int depth = 2 * steps; depth <= most && stn_has_neighbours(plan); depth += steps)
             if (depth > least)
                 consider(state, depth, &fused, &best);
-        if (!open || least == most || state->fixed.time_block || (state->must_fuse && steps < 4))
+        /* Fewer fused steps can pay only by needing a thinner halo. */
+        if (!open || least == most || state->question.fixed.time_block ||
+            (state->must_fuse && steps < 4))
             break;
         limit = steps / 2;
     }
@@ -130,28 +126,28 @@ static stn_status search(const chooser *state, int least, int most, stn_error *e
 static stn_status check_fixed(const chooser *state, int depth, stn_error *error)
 {
     const stn_plan *plan = state->plan;
+    const int time_block = state->question.fixed.time_block;
     if ((depth > 1 || state->must_fuse) && plan->recipe.unfusable)
         return stn_fail(error, STN_ERR_INPUT,
                         "this program runs one step at a time: %s; leave %s out of the schedule",
                         plan->recipe.unfusable,
-                        state->fixed.time_block > 1 ? "time_block"
-                        : depth > 1                 ? "halo_depth"
-                                                    : "scheme");
-    if (state->fixed.time_block > depth)
+                        time_block > 1 ? "time_block"
+                        : depth > 1    ? "halo_depth"
+                                       : "scheme");
+    if (time_block > depth)
         return stn_fail(error, STN_ERR_INPUT,
                         "time_block=%d needs a halo_depth of at least that, not %d; raise "
                         "halo_depth or leave it out",
-                        state->fixed.time_block, depth);
+                        time_block, depth);
     const int axis = too_thin_axis(plan, depth);
-    if (axis >= 0)
-        return stn_fail(error, STN_ERR_INPUT,
-                        "%d steps between exchanges need a halo of %" PRId64 " cells along %c, but "
-                        "a rank has only %" PRId64
-                        "; lower halo_depth and time_block, or use fewer "
-                        "ranks along %c",
-                        depth, stn_ghost_width(plan, axis, depth), "xyz"[axis],
-                        plan -> domain.thinnest[axis], "xyz"[axis]);
-    return STN_OK;
+    if (axis < 0)
+        return STN_OK;
+    const char name = "xyz"[axis];
+    return stn_fail(
+        error, STN_ERR_INPUT,
+        "%d steps between exchanges need a halo of %" PRId64 " cells along %c, but "
+        "a rank has only %" PRId64 "; lower halo_depth and time_block, or use fewer ranks along %c",
+        depth, stn_ghost_width(plan, axis, depth), name, plan->domain.thinnest[axis], name);
 }
 
 stn_status stn_depths_choose(const stn_plan_request *request, const stn_tuner *tuner,
@@ -159,18 +155,18 @@ stn_status stn_depths_choose(const stn_plan_request *request, const stn_tuner *t
 {
     chooser state = {.request = request, .tuner = tuner, .plan = plan};
     state.question = stn_plan_question(plan, STN_FUSED, STN_SHAPE_WHOLE);
-    state.fixed = state.question.fixed;
+    const stn_schedule *fixed = &state.question.fixed;
     const stn_pass *pass = &plan->recipe.passes[STN_PASS_STEP];
     for (int n = pass->first; n < pass->first + pass->count; n++)
         state.single_seconds += plan->schedules[n].of[STN_SHAPE_WHOLE].predicted_seconds;
-    state.must_fuse = state.fixed.time_block > 1;
-    for (int axis = 0; axis < 3 && !state.fixed.time_block && tuner->in_place; axis++)
-        state.must_fuse |= state.fixed.scheme[axis] > STN_SCHEME_NONE;
+    state.must_fuse = fixed->time_block > 1;
+    for (int axis = 0; axis < 3 && !fixed->time_block && tuner->in_place; axis++)
+        state.must_fuse |= fixed->scheme[axis] > STN_SCHEME_NONE;
 
-    int given = request->halo_depth ? request->halo_depth : state.fixed.halo_depth;
-    if (given && !has_neighbours(plan))
-        given = (int)stn_max(given, state.fixed.time_block);
-    const int least = given ? given : (int)stn_max(state.fixed.time_block, 1);
+    int given = request->halo_depth ? request->halo_depth : fixed->halo_depth;
+    if (given && !stn_has_neighbours(plan))
+        given = (int)stn_max(given, fixed->time_block);
+    const int least = given ? given : (int)stn_max(fixed->time_block, 1);
     if (check_fixed(&state, least, error) != STN_OK)
         return error->status;
     int most = least;

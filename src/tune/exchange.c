@@ -26,7 +26,7 @@ static mover mover_of(const stn_target *target)
 {
     if (target->backend == STN_BACKEND_CPU)
         return (mover){.pack_rate = 8e9 * sqrt(fmax(target->cpu.threads, 1)),
-                       .granule = 64,
+                       .granule = STN_CPU_LINE_BYTES,
                        .launch = 2e-6,
                        .staging_rate = INFINITY,
                        .driving_rate = 8e9,
@@ -141,7 +141,8 @@ static cost shallow_cost(const stn_plan *plan)
     for (int n = 0; n < pass->count; n++) {
         const stn_stage *stage = &plan->recipe.stages[pass->first + n];
         traffic all = {0};
-        for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++) {
+        for (int r = 0; r < stage->read_count; r++) {
+            const stn_read *read = &stage->reads[r];
             int64_t width[3];
             for (int axis = 0; axis < 3; axis++)
                 width[axis] = stn_max(read->reach[2 * axis], read->reach[2 * axis + 1]);
@@ -165,11 +166,13 @@ static cost deep_cost(const stn_plan *plan, int depth)
     traffic all = {0};
     for (int n = 0; n < pass->count; n++) {
         const stn_stage *stage = &recipe->stages[pass->first + n];
-        for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++)
+        for (int r = 0; r < stage->read_count; r++) {
+            const stn_read *read = &stage->reads[r];
             if (!read->primed && recipe->changes[read->array] && !sent[read->array]) {
                 sent[read->array] = true;
                 add_array(plan, width, UINT32_MAX, &all);
             }
+        }
     }
     cost total = {0};
     add_exchange(plan, &all, &total);

@@ -118,12 +118,12 @@ static stn_status plan_shell(stn_plan *plan, stn_error *error)
 static bool can_stay_resident(const stn_plan *plan)
 {
     const stn_program *program = plan->program;
-    bool resident = plan->target.backend == STN_BACKEND_CUDA && plan->domain.ranks[0] == 1 &&
-                    plan->domain.ranks[1] == 1 && plan->domain.ranks[2] == 1;
-    for (const stn_symbol *symbol = program->symbols;
-         symbol < program->symbols + program->symbol_count; symbol++)
+    bool resident = plan->target.backend == STN_BACKEND_CUDA && !stn_has_neighbours(plan);
+    for (int n = 0; n < program->symbol_count; n++) {
+        const stn_symbol *symbol = &program->symbols[n];
         if (symbol->kind == STN_SYMBOL_SCALAR && symbol->next != STN_NO_NODE)
             resident &= !plan->recipe.late[program->uniform_slot[symbol->next]];
+    }
     return resident;
 }
 
@@ -133,14 +133,15 @@ static stn_status check_read(const stn_plan *plan, const stn_read *read, stn_err
     const stn_array *array = &plan->program->arrays[read->array];
     for (int face = 0; face < STN_FACES; face++) {
         const int axis = face / 2;
+        const char name = "xyz"[axis], side = "-+"[face % 2];
         if (!plan->program->periodic[axis] && array->boundary[face].mirror &&
             read->reach[face] > plan->domain.grid[axis])
             return stn_fail(error, STN_ERR_INPUT,
                             "'%s' is read %d cells beyond %c%c, but the grid has only %" PRId64
                             " along %c to mirror; enlarge it, or make the axis periodic or the "
                             "boundary constant",
-                            array->name, read->reach[face], "xyz"[axis], "-+"[face % 2],
-                            plan -> domain.grid[axis], "xyz"[axis]);
+                            array->name, read->reach[face], name, side, plan->domain.grid[axis],
+                            name);
     }
     return STN_OK;
 }

@@ -63,6 +63,12 @@ typedef struct stn_plan {
     double predicted_step_seconds;
 } stn_plan;
 
+static inline bool stn_has_neighbours(const stn_plan *plan)
+{
+    const int *ranks = plan->domain.ranks;
+    return ranks[0] > 1 || ranks[1] > 1 || ranks[2] > 1;
+}
+
 /* Release with stn_plan_free, also after a failure. An idle rank gets only the recipe. */
 stn_status stn_plan_create(const stn_plan_request *request, stn_plan *plan, stn_error *error);
 void stn_plan_free(stn_plan *plan);

@@ -1,5 +1,7 @@
 #include "tune/plan_report.h"
 
+#include "base/memory.h"
+
 const char *stn_backend_name(stn_backend backend)
 {
     return backend == STN_BACKEND_CPU ? "cpu" : "cuda";
@@ -20,10 +22,11 @@ static int steps_of(const stn_schedule *schedule)
     return schedule->time_block > 1 ? schedule->time_block : 1;
 }
 
-static void add_scheme(const stn_schedule *schedule, stn_text *text)
+static void add_scheme(const stn_schedule *schedule, int dims, stn_text *text)
 {
     const stn_scheme *scheme = schedule->scheme;
-    const int axes = scheme[0] == scheme[1] && scheme[1] == scheme[2] ? 1 : 3;
+    const bool alike = (dims < 2 || scheme[1] == scheme[0]) && (dims < 3 || scheme[2] == scheme[0]);
+    const int axes = alike ? 1 : dims;
     for (int axis = 0; axis < axes; axis++)
         stn_text_add(text, "%s%s", axis ? ":" : "",
                      stn_scheme_name(scheme[axis] ? scheme[axis] : STN_SCHEME_NONE));
@@ -35,10 +38,10 @@ static bool stands_out(const stn_schedule *schedule, int array)
     return schedule->strategies[array] && schedule->strategies[array] != schedule->strategy;
 }
 
-static void report_cpu(const stn_schedule *schedule, stn_json *json)
+static void report_cpu(const stn_program *program, const stn_schedule *schedule, stn_json *json)
 {
     stn_text scheme = {0};
-    add_scheme(schedule, &scheme);
+    add_scheme(schedule, program->dims, &scheme);
     stn_json_ints(json, "tile", schedule->tile, 3);
     stn_json_string(json, "scheme", stn_text_get(&scheme));
     json->text->failed |= scheme.failed;
@@ -60,14 +63,14 @@ static void report_gpu(const stn_program *program, const stn_schedule *schedule,
     stn_json_string(json, "direction", direction_name(schedule));
     stn_json_ints(json, "points",
                   (int64_t[]){stn_max(schedule->points[0], 1), stn_max(schedule->points[1], 1)}, 2);
-    stn_json_ints(json, "blocks", schedule->blocks, 8);
+    stn_json_ints(json, "blocks", schedule->blocks, STN_COUNT(schedule->blocks));
 }
 
 static void report_kernel(const stn_plan *plan, const stn_schedule *schedule, stn_json *json)
 {
     stn_json_begin_object(json, NULL);
     if (plan->target.backend == STN_BACKEND_CPU)
-        report_cpu(schedule, json);
+        report_cpu(plan->program, schedule, json);
     else
         report_gpu(plan->program, schedule, json);
     stn_json_int(json, "time_block", steps_of(schedule));
@@ -104,7 +107,7 @@ void stn_schedule_summary(const stn_plan *plan, const stn_schedule *schedule, st
     const stn_program *program = plan->program;
     if (plan->target.backend == STN_BACKEND_CPU) {
         stn_text_add(text, "tile=%s,scheme=", stn_show_extents(schedule->tile, program->dims).text);
-        add_scheme(schedule, text);
+        add_scheme(schedule, program->dims, text);
     } else {
         stn_text_add(text, "strategy=%s,", stn_strategy_name(schedule->strategy));
         for (int array = 0; array < program->array_count; array++)
@@ -130,8 +133,7 @@ void stn_plan_summary(const stn_plan *plan, stn_text *text)
     const bool fused = plan->time_block > 1;
     const stn_shaped *first = fused ? &plan->fused : &plan->schedules[pass->first];
     stn_schedule_summary(plan, &first->of[STN_SHAPE_WHOLE], text);
-    const int *ranks = plan->domain.ranks;
-    if (ranks[0] * ranks[1] * ranks[2] > 1)
+    if (stn_has_neighbours(plan))
         stn_text_add(text, ",halo_depth=%d,overlap=%s", plan->halo_depth,
                      plan->overlap ? "on" : "off");
     if (!fused && pass->count > 1)

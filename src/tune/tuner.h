@@ -38,6 +38,12 @@ extern const stn_tuner stn_cpu_tuner, stn_gpu_tuner;
 
 const stn_tuner *stn_tuner_for(stn_backend backend);
 
+/* The schedules of a stage, or of STN_FUSED. */
+static inline const stn_shaped *stn_plan_schedules(const stn_plan *plan, int stage)
+{
+    return stage == STN_FUSED ? &plan->fused : &plan->schedules[stage];
+}
+
 /* What the planner asks about a stage or STN_FUSED. Once the plan is whole, it fixes time_block. */
 stn_question stn_plan_question(const stn_plan *plan, int stage, stn_shape shape);
 /* Asks the plan's tuner for that pick, or for its best if it has fewer. */

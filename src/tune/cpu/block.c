@@ -80,6 +80,7 @@ static void place(stn_block *block, bool *placed, int root)
     }
 }
 
+/* Places the nodes that vary along none of the axes in the mask. */
 static int place_invariants(stn_block *block, bool *placed, unsigned axes)
 {
     for (int n = 0; n < block->graph.count; n++)
@@ -111,7 +112,7 @@ bool stn_block_create(const stn_stage *stage, const int rows[2], int grain, stn_
 {
     int count = stage->graph.count, row_count = rows[0] * rows[1];
     *block = (stn_block){.stage = stage, .rows = {rows[0], rows[1]}};
-    block->map = STN_NEW(int, row_count *count);
+    block->map = STN_NEW(int, (size_t)row_count *(size_t)count);
     if (!block->map)
         return false;
     for (int row = 0; row < row_count; row++) {

@@ -6,6 +6,8 @@
 
 #include <stddef.h>
 
+enum { STN_CPU_LINE_BYTES = 64 };
+
 /* Of one thread while all are busy. A bandwidth is loads and write-backs together, in GB/s. */
 typedef struct stn_cpu_speeds {
     double gigahertz, l2_gbs, l3_gbs, memory_gbs;

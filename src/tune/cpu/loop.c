@@ -9,7 +9,7 @@ static const double LOADS_A_CYCLE = 1.6, OPERATIONS_A_CYCLE = 2.8, STORES_A_CYCL
 static const double MULTIPLICATIONS_A_CYCLE = 1.8;
 /* Of the divider, for 32 bytes of doubles; floats take about two thirds. */
 static const double DIVIDE_CYCLES = 4.5, ROOT_CYCLES = 8.5;
-enum { FUNCTION_OPERATIONS = 60, TALLY_OPERATIONS = 13, LINE_BYTES = 64 };
+enum { FUNCTION_OPERATIONS = 60, TALLY_OPERATIONS = 13 };
 
 double stn_overlapped(const double *times, int count)
 {
@@ -26,7 +26,7 @@ static void count_node(const stn_block *block, int n, const stn_cpu *cpu, bool s
     double vectors = single && !node->real ? 2 : 1;
     double width = cpu->vector_bytes / 32.0 * (single && node->real ? 0.67 : 1);
     if (node->op == STN_OP_LOAD && !block->splices[n].beyond)
-        loop->loads += 1 + (node->offset[0] ? (double)cpu->vector_bytes / LINE_BYTES : 0);
+        loop->loads += 1 + (node->offset[0] ? (double)cpu->vector_bytes / STN_CPU_LINE_BYTES : 0);
     else if (node->op >= STN_OP_EXP)
         loop->operations += vectors * FUNCTION_OPERATIONS;
     else

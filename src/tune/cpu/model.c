@@ -22,23 +22,27 @@ static const double EXPOSED_FETCHED = 0.18, EXPOSED_UNFETCHED = 0.45;
 static const double PHASED_SLOWDOWN = 1.3;
 enum { MOST_FETCHES = 6 };
 
+static bool add_loop(const stn_plan *plan, const stn_stage *stage, const int rows[2], stn_loop *all)
+{
+    stn_loop one;
+    if (!stn_loop_count(stage, rows, &plan->target.cpu, plan->program->precision, &one))
+        return false;
+    all->loads += one.loads;
+    all->stores += one.stores;
+    all->operations += one.operations;
+    all->cycles += one.cycles;
+    all->nodes += one.nodes;
+    return true;
+}
+
 bool stn_loops_count(const stn_question *question, const stn_streams *streams, const int rows[2],
                      stn_loops *loops)
 {
-    const stn_plan *plan = question->plan;
     *loops = (stn_loops){0};
-    for (int n = 0; n < 2 * streams->stage_count; n++) {
-        stn_loop one, *all = n % 2 ? &loops->edge : &loops->block;
-        if (!stn_loop_count(&streams->stages[n / 2], n % 2 ? (const int[]){1, 1} : rows,
-                            &plan->target.cpu, plan->program->precision, &one))
+    for (int n = 0; n < streams->stage_count; n++)
+        if (!add_loop(question->plan, &streams->stages[n], rows, &loops->block) ||
+            !add_loop(question->plan, &streams->stages[n], (const int[]){1, 1}, &loops->edge))
             return false;
-        all->loads += one.loads;
-        all->stores += one.stores;
-        all->operations += one.operations;
-
-        all->cycles += one.cycles;
-        all->nodes += one.nodes;
-    }
     return true;
 }
 
@@ -143,7 +147,7 @@ static void time_point(const stn_question *question, const stn_streams *streams,
         cycle / width;
     double crowd = (streams->changing + streams->constant) * rows / streams->stage_count;
     double cache = 1e-9 * (1 + CACHE_CROWDING * crowd),
-           memory = 1e-9 * (1 + MEMORY_CROWDING * crowd + LONE_STREAM / crowd);
+           memory = 1e-9 * (1 + MEMORY_CROWDING * crowd + (crowd > 0 ? LONE_STREAM / crowd : 0));
     e->alone[STN_LIMIT_L2] = cache * e->bytes[STN_FROM_L2] / speeds->l2_gbs;
     e->alone[STN_LIMIT_L3] = cache * e->bytes[STN_FROM_L3] / speeds->l3_gbs;
     e->alone[STN_LIMIT_MEMORY] = memory * e->bytes[STN_FROM_MEMORY] / speeds->memory_gbs;

@@ -49,10 +49,14 @@ static void offer(search *s)
     int at = 0;
     while (at < picks->count && !same_keys(&picks->of[at], &s->trial))
         at++;
-    if (at == picks->count && at < STN_CPU_PICKS)
+    if (at == picks->count && at < STN_CPU_PICKS) {
         picks->count++;
-    else if (seconds >= step_seconds(&picks->of[at -= at == STN_CPU_PICKS]))
-        return;
+    } else {
+        /* It must beat the one with its keys, or else the last. */
+        at = (int)stn_min(at, STN_CPU_PICKS - 1);
+        if (seconds >= step_seconds(&picks->of[at]))
+            return;
+    }
     for (; at > 0 && seconds < step_seconds(&picks->of[at - 1]); at--)
         picks->of[at] = picks->of[at - 1];
     picks->of[at] = s->trial;
@@ -81,8 +85,7 @@ static options tile_options(const search *s, int axis, int64_t least, int64_t mo
     return list;
 }
 
-/* The tile in one sweep for each level; then as wavefronts of a few steps that fit a smaller cache.
- */
+/* The tile in one sweep a level; then as wavefronts of a few steps that fit a smaller cache. */
 static void try_inner(search *s)
 {
     stn_schedule *trial = &s->trial;
@@ -131,8 +134,7 @@ static void try_tiles(search *s)
             }
 }
 
-/* Wavefronts everywhere; or trapezoids outermost, for a box that has its threads' work only there.
- */
+/* Wavefronts everywhere; or trapezoids outermost, for a box whose threads find work only there. */
 static void try_fused(search *s)
 {
     static const int usual[] = {2, 3, 4, 6, 8, 12, 16, 24};

@@ -54,6 +54,7 @@ static double row_cells(const nest *n, int64_t width)
     return (double)width + (width < n->extents[0] ? CUT_ROW_BYTES / n->streams->real_bytes : 0);
 }
 
+/* Whether it reads off the point along both y and z. Each 07 is the three directions of a row. */
 static bool reads_across(const stn_read *read)
 {
     const uint32_t yz_edges = 07 | 07 << 6 | 07 << 18 | 07 << 24;
@@ -67,7 +68,8 @@ static void add_sweep(nest *n, int64_t x, int64_t y, int64_t z)
     for (int s = 0; s < n->streams->stage_count; s++) {
         const stn_stage *stage = &n->streams->stages[s];
         double held = 0;
-        for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++) {
+        for (int r = 0; r < stage->read_count; r++) {
+            const stn_read *read = &stage->reads[r];
             double dy = read->reach[2] + read->reach[3], dz = read->reach[4] + read->reach[5];
             held += rows + dy * (double)z + dz * (double)y + (reads_across(read) ? dy * dz : 0);
         }

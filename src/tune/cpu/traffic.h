@@ -18,7 +18,8 @@ typedef struct stn_streams {
 stn_streams stn_streams_of(const stn_question *question);
 
 /* Gives bytes for one point and one step, both ways together. The schedule's tile and inner extents
- * are those that really run; `march` is the axis along which tiles follow each other, or -1. */
+ * are those that really run; `march` is the axis along which tiles follow each other, or
+ * STN_NO_AXIS. */
 void stn_traffic(const stn_question *question, const stn_streams *streams,
                  const stn_schedule *schedule, int march, double bytes[STN_BOUNDARIES]);
 

@@ -3,7 +3,7 @@
 #include "tune/cpu/search.h"
 #include "tune/plan_report.h"
 
-enum { LINE_BYTES = 64, L1_SETS = 64, RUNNERS_UP = 3, MOST_ARRAYS_A_KERNEL = 16 };
+enum { L1_SETS = 64, RUNNERS_UP = 3, MOST_ARRAYS_A_KERNEL = 16 };
 
 static stn_status choose(const stn_question *question, stn_schedule *schedule, stn_error *error)
 {
@@ -29,7 +29,7 @@ static bool fits(const stn_plan *plan, const stn_stage *candidate)
 static void pad(const stn_plan *plan, int64_t rows, stn_layout *layout)
 {
     enum { LONG_ROW = 32, LARGE_PLANE = 2048, ROWS_APART = 17 };
-    int64_t line = LINE_BYTES / (int64_t)stn_real_bytes(plan->program->precision);
+    int64_t line = STN_CPU_LINE_BYTES / (int64_t)stn_real_bytes(plan->program->precision);
     int64_t pitch = layout->stride[1] / line;
     pitch += plan->program->dims > 1 && pitch >= LONG_ROW && pitch % 4 == 0;
     int64_t plane = pitch * rows;
@@ -104,6 +104,7 @@ static void explain(const stn_question *question, const stn_schedule *schedule, 
                       100 * (rival->predicted_seconds * chosen.time_block /
                                  (chosen.predicted_seconds * rival->time_block) -
                              1));
+        text->failed |= keys.failed;
         stn_text_free(&keys);
     }
 }
