@@ -138,8 +138,7 @@ static void report_kernel(bench *run, const stn_cuda_kernel *kernel, stn_json *j
     slab.hi[last] = stn_min(slab.hi[last], stn_round_up(run->planes, shape->covers[last]));
     const gpusim_counters counted = count(run, kernel->subject, slab);
     const double updates = (double)stn_box_points(slab) * shape->steps;
-    const stn_schedule *schedule =
-        (kernel->subject == STN_FUSED ? &plan->fused : &plan->schedules[kernel->subject])->of;
+    const stn_schedule *schedule = stn_plan_schedules(plan, kernel->subject)->of;
     stn_text summary = {0};
     stn_schedule_summary(plan, schedule, &summary);
     stn_json_begin_object(json, NULL);

@@ -28,8 +28,7 @@ static int extent(const tile_kernel *k, int axis)
 
 static stn_warp_rows block_rows(const tile_kernel *k, int64_t pitch, int64_t offset)
 {
-    return (stn_warp_rows){
-        k->block[0] * k->block[1], k->block[0], k->block[0], BYTES, pitch, offset};
+    return (stn_warp_rows){k->block[0] * k->block[1], k->block[0], BYTES, pitch, offset};
 }
 
 static int shared_pitch(const tile_kernel *k)
@@ -52,8 +51,8 @@ static void add_accesses(stn_gpu_work *work, double times, double wavefronts, in
 static double load_wavefronts(const tile_kernel *k)
 {
     const stn_warp_rows rows = block_rows(k, TILE_IMAGE * BYTES, BYTES);
-    const stn_warp_traffic traffic = stn_warp_global(&rows);
-    return fmax(traffic.warps, traffic.sectors / 4.0);
+    return fmax((double)stn_ceil_div(rows.threads, STN_GPU_WARP),
+                stn_warp_global(&rows).sectors / 4.0);
 }
 
 static void add_shared_copy(const tile_kernel *k, stn_gpu_work *work)

@@ -40,7 +40,7 @@ static bool draw_schedule(const stn_question *question, stn_kernel_shaper *shape
     memcpy(schedule->block, blocks[below(state, count)], sizeof schedule->block);
     if (!stn_kernel_describe(shaper, schedule, &shape))
         return false;
-    const stn_options walks = stn_space_iterations(question, &shape, 0);
+    const stn_candidates walks = stn_space_iterations(question, &shape, 0);
     schedule->iterations = walks.values[below(state, walks.count)];
     /* Mostly redundant tiles would take the driver minutes, and no search picks them. */
     return stn_kernel_describe(shaper, schedule, &shape) &&
@@ -97,8 +97,7 @@ stn_status trial_draw(const char *path, const stn_gpu *gpu, uint64_t seed, trial
             return error->status;
     }
     const stn_question question = stn_plan_question(&t->plan, t->stage, STN_SHAPE_WHOLE);
-    const stn_shaped *shaped =
-        t->stage == STN_FUSED ? &t->plan.fused : &t->plan.schedules[t->stage];
+    const stn_shaped *shaped = stn_plan_schedules(&t->plan, t->stage);
     t->shaper = stn_question_shaper(&question);
     if (!t->shaper || !stn_kernel_describe(t->shaper, &shaped->of[STN_SHAPE_WHOLE], &t->shape))
         return stn_fail_memory(error);

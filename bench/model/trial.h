@@ -32,8 +32,7 @@ void trial_free(trial *t);
 /* For the test driver, whose L2 starts cold and whose blocks keep in step. */
 void trial_predict(const trial *t, double figures[TRIAL_FIGURES]);
 
-/* Compiles the kernel and launches it once on the test driver's `device`, which has been entered.
- */
+/* Compiles the kernel and launches it once on the test driver's `device`, already entered. */
 stn_status trial_count(const trial *t, stn_device *device, double figures[TRIAL_FIGURES],
                        stn_error *error);
 

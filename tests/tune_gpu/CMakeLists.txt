@@ -1,5 +1,8 @@
 stn_test(counts GPU LIBRARIES stn_model_trial)
 stn_test(search LIBRARIES stn_model_job)
+stn_test(extremes)
+stn_test(memory LIBRARIES stn_model_job)
+target_link_options(tune_gpu_memory PRIVATE LINKER:--wrap=stn_alloc)
 stn_test(paper)
 stn_test(table)
 stn_test(timing)

@@ -1,5 +1,4 @@
-/* The model's counts against the test driver and ptxas: a small sample of what check-counts does.
- */
+/* The model's counts against the test driver and ptxas: a sample of what check-counts does. */
 #include "base/memory.h"
 #include "device/cuda.h"
 #include "model/trial.h"
@@ -33,8 +32,7 @@ int main(void)
         trial_free(&t);
     }
     CHECK_MSG(error.status == STN_OK, "%s", error.message);
-    /* One in ten may miss in the long run; so small a sample, with any compiler, gets more slack.
-     */
+    /* One in ten may miss in the long run; a small sample, with any compiler, gets more slack. */
     for (int n = 0; n < TRIAL_FIGURES; n++)
         CHECK_MSG(misses[n] <= 3, "figure %d is off %d times in 10; see check-counts", n,
                   misses[n]);

@@ -89,6 +89,21 @@ static void test_pruning_loses_nothing(void)
     }
 }
 
+/* Here 7 and 8 steps have the same best block and walk, and 8 are faster. */
+static void test_depths_are_different_kernels(void)
+{
+    job j;
+    REQUIRE(plan_job(&j, (setting){"suite/j2d9pt-gol", "v100", .grid = {4096, 2048}}) == STN_OK);
+    stn_question question = open_question(&j, STN_FUSED);
+    question.most_steps = 8;
+    stn_schedule open, fixed;
+    REQUIRE(stn_gpu_tuner.choose(&question, &open, &j.error) == STN_OK);
+    question.fixed.time_block = 8;
+    REQUIRE(stn_gpu_tuner.choose(&question, &fixed, &j.error) == STN_OK);
+    CHECK(open.predicted_seconds / open.time_block <= fixed.predicted_seconds / 8);
+    free_job(&j);
+}
+
 static void test_fixed_keys(void)
 {
     for (int model = STN_MODEL_MODERN; model <= STN_MODEL_PAPER; model++) {
@@ -202,6 +217,7 @@ static void test_explanation(void)
 int main(void)
 {
     test_pruning_loses_nothing();
+    test_depths_are_different_kernels();
     test_fixed_keys();
     test_refusals();
     test_runners_up_and_thin_boxes();

@@ -88,20 +88,18 @@ static void test_waves(void)
 
 static void test_warp_addresses(void)
 {
-    const stn_warp_traffic aligned = stn_warp_global(&(stn_warp_rows){64, 64, 64, 8, 4096, 0});
-    CHECK(aligned.warps == 2 && aligned.sectors == 16 && aligned.lines == 4);
-    const stn_warp_traffic shifted = stn_warp_global(&(stn_warp_rows){64, 64, 64, 8, 4096, -8});
+    const stn_warp_traffic aligned = stn_warp_global(&(stn_warp_rows){64, 64, 8, 4096, 0});
+    CHECK(aligned.sectors == 16 && aligned.lines == 4);
+    const stn_warp_traffic shifted = stn_warp_global(&(stn_warp_rows){64, 64, 8, 4096, -8});
     CHECK(shifted.sectors == 18 && shifted.lines == 6);
-    const stn_warp_traffic partial = stn_warp_global(&(stn_warp_rows){128, 64, 5, 8, 4096, 0});
-    CHECK(partial.warps == 2 && partial.sectors == 4);
-    CHECK_INT(stn_warp_global(&(stn_warp_rows){32, 1, 1, 4, 4096, 0}).sectors, 32);
+    CHECK_INT(stn_warp_global(&(stn_warp_rows){32, 1, 4, 4096, 0}).sectors, 32);
 
-    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 32, 32, 4, 0, 4}, 4), 1);
-    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 32, 32, 8, 0, 8}, 4), 2);
-    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 32, 32, 8, 0, 8}, 8), 1);
-    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 16, 16, 4, 30 * 4, 0}, 4), 2);
-    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 16, 16, 4, 48 * 4, 0}, 4), 1);
-    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 1, 1, 4, 128, 0}, 4), 32);
+    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 32, 4, 0, 4}, 4), 1);
+    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 32, 8, 0, 8}, 4), 2);
+    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 32, 8, 0, 8}, 8), 1);
+    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 16, 4, 30 * 4, 0}, 4), 2);
+    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 16, 4, 48 * 4, 0}, 4), 1);
+    CHECK_INT(stn_warp_shared(&(stn_warp_rows){32, 1, 4, 128, 0}, 4), 32);
 }
 
 int main(void)

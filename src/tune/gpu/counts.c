@@ -314,6 +314,12 @@ static misses misses_of(const stn_launch *launch, int resident)
     return miss;
 }
 
+int stn_resident_blocks(const stn_gpu *gpu, const stn_kernel_shape *shape, int registers)
+{
+    const int held = (int)stn_min(registers, stn_gpu_register_limit(shape->threads));
+    return stn_gpu_resident(gpu, shape->threads, held, shape->shared_bytes).blocks;
+}
+
 stn_gpu_counts stn_launch_counts(const stn_launch *launch)
 {
     const stn_kernel_shape *shape = launch->shape;
@@ -321,8 +327,7 @@ stn_gpu_counts stn_launch_counts(const stn_launch *launch)
                              .registers = (int)stn_min(launch->estimate.registers,
                                                        stn_gpu_register_limit(shape->threads)),
                              .shared_bytes = shape->shared_bytes};
-    const int resident =
-        stn_gpu_resident(launch->gpu, counts.threads, counts.registers, counts.shared_bytes).blocks;
+    const int resident = stn_resident_blocks(launch->gpu, shape, counts.registers);
     const misses miss = misses_of(launch, (int)stn_max(resident, 1));
     for (int type = 0; type < STN_BLOCK_TYPES; type++) {
         int64_t covered[3];

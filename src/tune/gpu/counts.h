@@ -22,6 +22,9 @@ typedef struct stn_launch {
     stn_halo_reuse reuse;
 } stn_launch;
 
+/* On one SM, if the kernel wants that many registers and spills those that it may not have. */
+int stn_resident_blocks(const stn_gpu *gpu, const stn_kernel_shape *shape, int registers);
+
 stn_gpu_counts stn_launch_counts(const stn_launch *launch);
 
 /* The bytes that one launch must move for a point: each buffer once. */

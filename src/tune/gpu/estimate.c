@@ -5,15 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-/* The instructions that the shape counts for a division or a root. */
-enum { EXPANDED_LENGTH = 9 };
 /* Of a reduction, beside its arithmetic. Not fitted, since the suite has none in its steps. */
 enum { TALLY_TERM = 10, TALLY_TOTAL = 80, TALLY_REGISTERS = 10 };
-
-static int element_bytes(const stn_kernel_body *body)
-{
-    return (int)stn_real_bytes(body->plan->program->precision);
-}
 
 static void count_in(const stn_kernel_body *body, const stn_value *value, int amount, int counts[2])
 {
@@ -32,11 +25,11 @@ stn_body_facts stn_body_facts_of(const stn_kernel_body *body)
         facts.constants += value->is.kind == STN_VALUE_LEAF;
         if (value->is.kind == STN_VALUE_OPERATION &&
             (value->is.op == STN_OP_DIV || value->is.op == STN_OP_SQRT))
-            count_in(body, value, EXPANDED_LENGTH - 1, facts.expansions);
+            count_in(body, value, STN_DIVISION_LENGTH - 1, facts.expansions);
         if (value->is.kind != STN_VALUE_LOAD || value->leader != n)
             continue;
         const int column = (int)stn_floor_div(value->first, points);
-        count_in(body, value, column * points * element_bytes(body) % STN_GPU_SECTOR_BYTES != 0,
+        count_in(body, value, column * points * body->real_bytes % STN_GPU_SECTOR_BYTES != 0,
                  facts.shifted_loads);
     }
     return facts;
@@ -88,7 +81,7 @@ int stn_estimate_terms(const stn_kernel_shape *shape, const stn_body_facts *fact
     const stn_kernel_body *body = shape->body;
     const stn_kernel_work *start = &body->start, *each = &body->iteration;
     const reads r = reads_of(shape);
-    const int words = element_bytes(body) / 4, width = shape->points[0];
+    const int words = body->real_bytes / 4, width = shape->points[0];
     const int guards = width + shape->points[1], several = width * shape->points[1] > 1;
     const int fused = !body->stage, deep = body->key.depth > 1;
     const int loops = body->walks && (shape->iterations > 1 || shape->warm_up);

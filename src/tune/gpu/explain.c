@@ -4,6 +4,7 @@
 #include "tune/gpu/caution.h"
 #include "tune/gpu/paper_stage.h"
 #include "tune/gpu/search.h"
+#include "tune/gpu/space.h"
 #include "tune/plan_report.h"
 
 #include <math.h>
@@ -45,6 +46,7 @@ static void explain_blocks(const stn_schedule *schedule, stn_text *text)
                          partial_in[type]);
     stn_text_line(text, "blocks: %lld full%s", (long long)schedule->blocks[0],
                   line.length ? stn_text_get(&line) : ", none partial");
+    text->failed |= line.failed;
     stn_text_free(&line);
 }
 
@@ -58,6 +60,7 @@ static void explain_limits(const verdict *v, stn_text *text)
     stn_text_line(text, "limited by %s; predicted %.4g ms a launch",
                   stn_gpu_resource_name(v->time.limit), 1e3 * v->time.seconds);
     stn_text_line(text, "alone, each would take: %s", stn_text_get(&line));
+    text->failed |= line.failed;
     stn_text_free(&line);
 }
 
@@ -130,7 +133,9 @@ static void explain_rival(const stn_question *rival, stn_kernel_shaper *shaper,
     stn_error error = {0};
     if (stn_gpu_search(rival, &(stn_search_options){0}, &schedule, &error) != STN_OK ||
         !stn_kernel_describe(shaper, &schedule, &shape)) {
-        if (rival->pick == 0)
+        if (error.status != STN_ERR_INPUT)
+            text->failed = true;
+        else if (rival->pick == 0)
             stn_text_line(text, "not %s: %s", stn_strategy_name(rival->fixed.strategy),
                           error.message);
         return;
@@ -146,6 +151,7 @@ static void explain_rival(const stn_question *rival, stn_kernel_shaper *shaper,
         add_reason(winner, &loser, &line);
     }
     stn_text_line(text, "runner-up %s", stn_text_get(&line));
+    text->failed |= line.failed;
     stn_text_free(&line);
 }
 
@@ -159,8 +165,7 @@ void stn_gpu_explain(const stn_question *question, const stn_schedule *schedule,
         return;
     }
     const verdict winner = judge(question, &shape);
-    const bool paper = question->plan->target.model == STN_MODEL_PAPER;
-    if (paper)
+    if (question->plan->target.model == STN_MODEL_PAPER)
         stn_paper_predict(question, &shape, text);
     else
         explain_modern(question, &shape, &winner, text);
@@ -171,7 +176,7 @@ void stn_gpu_explain(const stn_question *question, const stn_schedule *schedule,
     rival.pick = question->pick + 1;
     explain_rival(&rival, shaper, schedule, &winner, text);
     rival.pick = 0;
-    const int last = paper ? STN_STRATEGY_SHARED_REGISTERS : STN_STRATEGY_CACHED;
+    const int last = (int)stn_space_last_strategy(question);
     for (int strategy = STN_STRATEGY_UNBUFFERED; !question->fixed.strategy && strategy <= last;
          strategy++) {
         rival.fixed.strategy = (stn_strategy)strategy;

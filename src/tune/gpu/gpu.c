@@ -18,8 +18,7 @@ typedef struct architecture {
 
 /* Latencies are those of the V100, A100, A40, L40 and GH200 in gpu-benches, each also standing for
  * its neighbours. The load/store lanes and the two rates are unverified; `stencilon calibrate`
- * measures them.
- */
+ * measures the rates. */
 static const architecture architectures[] = {
     {35, 64, 48, 48, 2048, 16, 192, 64, 32, 256, 32, {434, 212, 28}},
     {52, 120, 96, 48, 2048, 32, 128, 4, 32, 128, 32, {434, 212, 28}},

@@ -9,12 +9,15 @@ enum {
     BANK_ROW_BYTES = 4 * STN_GPU_BANKS,
     /* A block adds its digits in 64 bits; see base/total.h. */
     MOST_TERMS = 1 << 23,
-    MOST_ITERATIONS = 1 << 20,
     /* Drivers before CUDA 12.1 take 4 KiB of arguments; the rest is for boxes and pointers. */
     MOST_UNIFORMS = 400,
     MOST_KEPT_VALUES = 100000, /* in the bodies that a shaper remembers */
     TOTAL_SHARED_BYTES = 1024  /* static, for a block's totals */
 };
+
+const char stn_kernel_no_memory[] = "out of memory";
+const char stn_kernel_too_long[] =
+    "a thread would have too much to compute; take fewer points or steps";
 
 struct stn_kernel_shaper {
     const stn_plan *plan;
@@ -53,8 +56,10 @@ void stn_kernel_shaper_free(stn_kernel_shaper *shaper)
 static int count_uniforms(const stn_kernel_body *body)
 {
     int count = 0;
-    for (const stn_value *value = body->values; value < body->values + body->value_count; value++)
+    for (int v = 0; v < body->value_count; v++) {
+        const stn_value *value = &body->values[v];
         count += value->live && value->is.kind == STN_VALUE_LEAF && value->is.op == STN_OP_UNIFORM;
+    }
     return count;
 }
 
@@ -66,16 +71,17 @@ static stn_kernel_body *create_body(const stn_kernel_shaper *shaper, const stn_b
     *body = (stn_kernel_body){.key = *key,
                               .plan = shaper->plan,
                               .stage = shaper->stage,
+                              .real_bytes = (int)stn_real_bytes(shaper->plan->program->precision),
                               .axes = {0, 3 - key->axis, key->axis},
                               .walks = key->axis < shaper->plan->program->dims};
     if (body->stage)
         stn_body_build_step(body);
     else
         stn_body_build_fused(body);
-    free(body->table);
-    body->table = NULL;
     stn_body_time(body);
     stn_body_count(body);
+    free(body->table);
+    body->table = NULL;
     if (!body->stage && !body->refusal && count_uniforms(body) > MOST_UNIFORMS)
         body->refusal = "the fused steps would need too many arguments; take a smaller time_block";
     return body;
@@ -114,7 +120,7 @@ static const char *check_schedule(const stn_schedule *schedule, bool fused)
         return "a block has at most 1024 threads";
     if (block[2] > STN_GPU_BLOCK_DEPTH)
         return "a block has at most 64 threads along z";
-    if (schedule->iterations > MOST_ITERATIONS)
+    if (schedule->iterations > STN_KERNEL_MOST_ITERATIONS)
         return "a thread takes at most 1048576 iterations";
     if (points[0] > STN_KERNEL_MOST_POINTS || points[1] > STN_KERNEL_MOST_POINTS ||
         points[0] & (points[0] - 1))
@@ -122,11 +128,6 @@ static const char *check_schedule(const stn_schedule *schedule, bool fused)
     if (fused && (schedule->time_block < 2 || schedule->time_block > STN_KERNEL_MOST_STEPS))
         return "a GPU fuses from 2 to 32 steps";
     return NULL;
-}
-
-static int real_bytes(const stn_kernel_shape *shape)
-{
-    return (int)stn_real_bytes(shape->body->plan->program->precision);
 }
 
 static const char *place_tiles(stn_kernel_shape *shape)
@@ -155,7 +156,7 @@ static const char *place_tiles(stn_kernel_shape *shape)
 /* The rows of threads whose accesses to shared memory are served together. */
 static int rows_at_once(const stn_kernel_shape *shape)
 {
-    const int lanes = BANK_ROW_BYTES / real_bytes(shape), width = shape->block[0];
+    const int lanes = BANK_ROW_BYTES / shape->body->real_bytes, width = shape->block[0];
     return lanes % width == 0 && shape->block[shape->cross] > 1 ? lanes / width : 1;
 }
 
@@ -185,7 +186,7 @@ int stn_kernel_padding(const stn_kernel_shape *shape)
 static int64_t lay_out_tiles(const stn_kernel_shape *shape, stn_kernel_read *reads, bool padded)
 {
     const stn_kernel_body *body = shape->body;
-    const int lanes = BANK_ROW_BYTES / real_bytes(shape), width = shape->block[0];
+    const int lanes = BANK_ROW_BYTES / shape->body->real_bytes, width = shape->block[0];
     int64_t bytes = 0;
     for (int n = 0; n < body->read_count && bytes < INT32_MAX; n++) {
         stn_kernel_read *read = &reads[n];
@@ -201,9 +202,8 @@ static int64_t lay_out_tiles(const stn_kernel_shape *shape, stn_kernel_read *rea
         read->tile_rows = (int)stn_round_up(rows, padded ? rows_at_once(shape) : 1);
         read->tile_planes = ahead[1] - ahead[0] + (1 + body->walks) * body->key.depth;
         const int64_t size = (int64_t)read->tile_planes * read->tile_rows * read->tile_pitch *
-                             shape->points[0] * shape->points[1] * real_bytes(shape);
+                             shape->points[0] * shape->points[1] * shape->body->real_bytes;
         read->tile_offset = (int)bytes;
-        read->tile_bytes = (int)stn_min(size, INT32_MAX);
         bytes += size;
     }
     return bytes;
@@ -219,8 +219,8 @@ static const char *place_shared(stn_kernel_shape *shape, stn_kernel_read *reads)
         bytes = lay_out_tiles(shape, reads, false);
     if (body->publications) {
         const int64_t pad = stn_kernel_padding(shape), all = body->publications;
-        bytes = real_bytes(shape) * (body->walks ? 2 * all * shape->threads + 3 * pad
-                                                 : all * (shape->threads + pad) + pad);
+        bytes = shape->body->real_bytes * (body->walks ? 2 * all * shape->threads + 3 * pad
+                                                       : all * (shape->threads + pad) + pad);
     }
     if (body->has_cells)
         bytes = stn_max(bytes, shape->threads * (int64_t)sizeof(uint32_t)); /* a mark each */
@@ -235,7 +235,6 @@ static const char *place_shared(stn_kernel_shape *shape, stn_kernel_read *reads)
 static void count_halos(stn_kernel_shape *shape)
 {
     const stn_kernel_body *body = shape->body;
-
     for (int n = 0; n < body->read_count; n++) {
         if (!body->reads[n].tiled)
             continue;
@@ -284,7 +283,7 @@ static const char *describe(stn_kernel_shaper *shaper, const stn_schedule *sched
                                 .tally_count = shaper->stage ? shaper->stage->tally_count : 0};
     stn_kernel_body *body = choose_body(shaper, schedule, shape);
     if (!body || body->refusal)
-        return body ? body->refusal : "out of memory";
+        return body ? body->refusal : stn_kernel_no_memory;
     shape->body = body;
     shape->reads = body->reads;
     shape->read_count = body->read_count;
@@ -312,7 +311,7 @@ bool stn_kernel_describe(stn_kernel_shaper *shaper, const stn_schedule *schedule
 
 void stn_kernel_grid(const stn_kernel_shape *shape, stn_box box, int64_t start[3], int64_t grid[3])
 {
-    const int sector = STN_GPU_SECTOR_BYTES / real_bytes(shape);
+    const int sector = STN_GPU_SECTOR_BYTES / shape->body->real_bytes;
     int64_t multiple[3] = {shape->points[0], 1, 1};
     if (shape->covers[0] % sector == 0 && stn_box_extent(box, 0) >= 8 * sector)
         multiple[0] = stn_max(sector, shape->points[0]);

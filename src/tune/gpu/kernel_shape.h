@@ -35,7 +35,8 @@
 enum {
     STN_KERNEL_VECTOR_BYTES = 16, /* the widest access; points[0] of that size are one access */
     STN_KERNEL_MOST_POINTS = 8,   /* along each axis; points[0] is also a power of two */
-    STN_KERNEL_MOST_STEPS = 32
+    STN_KERNEL_MOST_STEPS = 32,
+    STN_KERNEL_MOST_ITERATIONS = 1 << 20
 };
 
 /* Instructions of one thread, as if every guard let it pass. estimate.h adds those of addresses
@@ -48,7 +49,6 @@ typedef struct stn_kernel_work {
     int load_bytes;    /* of those */
     int rim_loads;     /* by the threads on the rim of a tile or warp only */
     int stores;        /* to global memory */
-    int store_bytes;   /* of those */
     int shuffles;      /* of reals */
     int shared_loads;  /* of one real each, adjacent from lane to lane */
     int shared_stores; /* likewise */
@@ -64,10 +64,13 @@ typedef struct stn_kernel_read {
     int planes;            /* different planes that those loads touch */
     bool tiled;            /* single steps: it has a tile, of `tile_planes` planes in all */
     int tile_planes, tile_pitch, tile_rows; /* pitch and rows in threads, with halo and padding */
-    int tile_offset, tile_bytes;            /* in shared memory */
+    int tile_offset;                        /* bytes, in shared memory */
 } stn_kernel_read;
 
 typedef struct stn_kernel_body stn_kernel_body; /* see kernel_shape_body.h */
+
+/* Refusals that callers tell by their address. Only the second is the schedule's fault. */
+extern const char stn_kernel_no_memory[], stn_kernel_too_long[];
 
 typedef struct stn_kernel_shape {
     const char *refusal; /* why it cannot run, and then the rest is undefined; or NULL */
@@ -102,8 +105,7 @@ typedef struct stn_kernel_shape {
 typedef struct stn_kernel_shaper stn_kernel_shaper;
 
 /* `stage` may be a candidate with no buffers; NULL asks for fused steps of STN_PASS_STEP. Without
- * the plan's layouts, rows are taken to be aligned. Both must outlive it. NULL if memory runs out.
- */
+ * the plan's layouts, rows are taken to be aligned. Borrows both. NULL if memory runs out. */
 stn_kernel_shaper *stn_kernel_shaper_create(const stn_plan *plan, const stn_stage *stage);
 void stn_kernel_shaper_free(stn_kernel_shaper *shaper); /* accepts NULL */
 

@@ -13,6 +13,8 @@
 /* A kernel's own axes. Its faces are numbered from these as a box's are from x, y, z. */
 enum { STN_ALONG_X, STN_ACROSS, STN_AHEAD };
 
+enum { STN_DIVISION_LENGTH = 9 }; /* instructions that a division or a root counts as */
+
 /* A value, as seen `shift` planes ahead. */
 typedef struct stn_ref {
     int value, shift;
@@ -68,14 +70,15 @@ typedef struct stn_value {
 
 /* How the threads reach one of the shape's reads. */
 typedef struct stn_access {
-    int tag;       /* tells apart the reads of one buffer */
-    int reach[6];  /* as in stn_kernel_read, by the kernel's faces */
-    int vector;    /* elements of the widest load */
-    bool written;  /* the kernel also stores to it */
-    bool carried;  /* each plane is loaded once */
-    bool shuffled; /* some neighbours in x come from the next lane */
-    bool diagonal; /* tiles: the halo has corners */
-    int ahead[2];  /* tiles: the first and last plane that is read from it */
+    int tag;         /* tells apart the reads of one buffer */
+    int reach[6];    /* as in stn_kernel_read, by the kernel's faces */
+    int vector;      /* elements of the widest load */
+    bool written;    /* the kernel also stores to it */
+    bool carried;    /* each plane is loaded once */
+    bool shuffled;   /* some neighbours in x come from the next lane */
+    bool diagonal;   /* tiles: the halo has corners */
+    int ahead[2];    /* tiles: the first and last plane that is read from it */
+    uint64_t planes; /* a bit for each that it loads, modulo 64 */
 } stn_access;
 
 /* What the choice of a body depends on. It has no padding either. */
@@ -92,12 +95,13 @@ struct stn_kernel_body {
     const char *refusal;
     const stn_plan *plan;
     const stn_stage *stage; /* NULL if fused */
-    int axes[3];            /* the grid's axis for each of the kernel's */
-    bool walks;             /* the program has the direction's axis */
+    int real_bytes;
+    int axes[3]; /* the grid's axis for each of the kernel's */
+    bool walks;  /* the program has the direction's axis */
 
     stn_value *values; /* operands come before their users */
     int value_count;
-    int *table; /* a hash table of the values, while they are added */
+    int *table; /* a hash table of the values, while the body is being made */
     int table_size;
 
     stn_kernel_read *reads;
@@ -147,6 +151,8 @@ static inline int stn_value_age(const stn_kernel_body *body, const stn_value *us
     return body->values[arg.value].time - user->time - arg.shift;
 }
 
+/* The number of a value, or -1; only while the body is being made. */
+int stn_body_find(const stn_kernel_body *body, const stn_value_key *key);
 /* Adds a value unless it is there. After a failure, which sets `refusal`, gives value 0. */
 stn_ref stn_body_add(stn_kernel_body *body, stn_value_key key);
 stn_ref stn_body_operation(stn_kernel_body *body, stn_op op, bool real, const stn_ref *args);

@@ -15,7 +15,7 @@ static int operation_length(stn_op op)
         return 0; /* the first two are modifiers of an operand */
     case STN_OP_DIV:
     case STN_OP_SQRT:
-        return 9;
+        return STN_DIVISION_LENGTH;
     case STN_OP_EXP:
     case STN_OP_HASH:
         return 28;
@@ -32,23 +32,10 @@ static int operation_length(stn_op op)
     }
 }
 
-static int real_bytes(const stn_kernel_body *body)
-{
-    return (int)stn_real_bytes(body->plan->program->precision);
-}
-
-static void count_store(const stn_kernel_body *body, const stn_value *store, int times,
-                        stn_kernel_work *work)
-{
-    const int vector = STN_KERNEL_VECTOR_BYTES / real_bytes(body);
-    work->stores += store->is.at[0] % vector == 0 ? times : 0;
-    work->store_bytes += times * real_bytes(body);
-}
-
 static void count_value(const stn_kernel_body *body, int number, int times, stn_kernel_work *work)
 {
     const stn_value *value = &body->values[number];
-    const bool single = value->is.real && real_bytes(body) == 4;
+    const bool single = value->is.real && body->real_bytes == 4;
     work->moves += times * value->queue;
     switch (value->is.kind) {
     case STN_VALUE_OPERATION:
@@ -57,7 +44,7 @@ static void count_value(const stn_kernel_body *body, int number, int times, stn_
         break;
     case STN_VALUE_LOAD:
         work->loads += value->leader == number ? times : 0;
-        work->load_bytes += value->leader == number ? times * value->width * real_bytes(body) : 0;
+        work->load_bytes += value->leader == number ? times * value->width * body->real_bytes : 0;
         break;
     case STN_VALUE_RIM_LOAD:
         work->rim_loads += times;
@@ -75,38 +62,41 @@ static void count_value(const stn_kernel_body *body, int number, int times, stn_
         work->shared_stores += times;
         break;
     case STN_VALUE_STORE:
-        count_store(body, value, times, work);
+        work->stores +=
+            value->is.at[0] * body->real_bytes % STN_KERNEL_VECTOR_BYTES == 0 ? times : 0;
         break;
     case STN_VALUE_TALLY:
         work->fp64 += times * TERM_ARITHMETIC;
-
         break;
     default:
         break;
     }
 }
 
+static void count_loads(stn_kernel_body *body)
+{
+    for (int n = 0; n < body->value_count; n++) {
+        const stn_value *load = &body->values[n];
+        if (!load->live || load->is.kind != STN_VALUE_LOAD || load->leader != n)
+            continue;
+        stn_kernel_read *read = &body->reads[load->is.index];
+        uint64_t *planes = &body->accesses[load->is.index].planes;
+        const uint64_t plane = 1ULL << ((load->time + load->is.at[STN_AHEAD]) & 63);
+        read->loads++;
+        read->load_bytes += load->width * body->real_bytes;
+        read->planes += !(*planes & plane);
+        *planes |= plane;
+    }
+}
+
 static void count_reads(stn_kernel_body *body)
 {
     for (int r = 0; r < body->read_count; r++) {
-        stn_kernel_read *read = &body->reads[r];
         const stn_access *access = &body->accesses[r];
         for (int face = 0; face < STN_FACES; face++)
-            read->reach[2 * body->axes[face / 2] + face % 2] = access->reach[face];
-        uint64_t planes = 0;
-        for (int n = 0; n < body->value_count; n++) {
-            const stn_value *load = &body->values[n];
-            if (!load->live || load->is.kind != STN_VALUE_LOAD || load->is.index != r ||
-                load->leader != n)
-                continue;
-            read->loads++;
-            read->load_bytes += load->width * real_bytes(body);
-            const uint64_t plane = 1ULL << ((load->time + load->is.at[STN_AHEAD]) & 63);
-            read->planes += !(planes & plane);
-            planes |= plane;
-        }
+            body->reads[r].reach[2 * body->axes[face / 2] + face % 2] = access->reach[face];
         if (access->tag == 0 || body->stage)
-            body->new_bytes += body->key.points[0] * body->key.points[1] * real_bytes(body);
+            body->new_bytes += body->key.points[0] * body->key.points[1] * body->real_bytes;
     }
 }
 
@@ -145,7 +135,7 @@ static bool find_peak(stn_kernel_body *body)
         const stn_value *value = &body->values[n];
         if (!value->live || stn_value_is_leaf(value) || value->is.kind >= STN_VALUE_PUBLISH)
             continue;
-        const int size = value->is.real ? real_bytes(body) / 4 : 2;
+        const int size = value->is.real ? body->real_bytes / 4 : 2;
         /* A computed value that joins a queue takes the place of the one that leaves it. */
         if (value->steady || (value->queue && stn_value_is_load(value))) {
             words += size;
@@ -176,10 +166,10 @@ void stn_body_count(stn_kernel_body *body)
             count_value(body, n, value->early, &body->start);
     }
     body->start.moves = 0; /* straight code only renames */
+    count_loads(body);
     count_reads(body);
     body->iteration.barriers = count_barriers(body);
-
     body->start.barriers = !body->walks && body->publications > 0;
     if (!find_peak(body))
-        body->refusal = "out of memory";
+        body->refusal = stn_kernel_no_memory;
 }

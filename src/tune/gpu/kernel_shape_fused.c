@@ -12,6 +12,9 @@
 #include <string.h>
 
 enum { MOST_POINTS = STN_KERNEL_MOST_POINTS * STN_KERNEL_MOST_POINTS };
+/* A corner has as many mirror cells as the product of its offsets. Most are known values, so the
+ * limit on those would be long in coming. */
+enum { MOST_LOOKUPS = 1 << 20 };
 
 /* What a buffer would hold if the steps ran one by one. */
 typedef struct contents {
@@ -39,6 +42,7 @@ typedef struct builder {
     view *views;               /* by read of the stage in hand */
     int rim[4];                /* of that stage */
     stn_body_leaves leaves;
+    int64_t lookups; /* of cells, so far */
 } builder;
 
 static stn_ref choose(stn_kernel_body *body, stn_ref condition, stn_ref yes, stn_ref no)
@@ -153,9 +157,13 @@ static bool follows_mirror(const builder *state, const view *seen, const int off
 static stn_ref filled(builder *state, const view *seen, const int point[3], const int offset[3],
                       int axis)
 {
+    stn_kernel_body *body = state->body;
+    if (++state->lookups == MOST_LOOKUPS && !body->refusal)
+        body->refusal = stn_kernel_too_long;
+    if (body->refusal)
+        return (stn_ref){0, 0};
     if (axis < 0)
         return cell(state, seen, point, offset);
-    stn_kernel_body *body = state->body;
     stn_ref value = filled(state, seen, point, offset, axis - 1);
     const int own = own_axis(body, axis), face = 2 * axis + (offset[own] > 0);
     const int at[3] = {point[0] + offset[0], point[1] + offset[1], offset[2]};
@@ -356,7 +364,7 @@ void stn_body_build_fused(stn_kernel_body *body)
         find_varying(plan->program, varies);
         add_steps(&state);
     } else {
-        body->refusal = "out of memory";
+        body->refusal = stn_kernel_no_memory;
     }
     free(varies);
     free(state.buffers);

@@ -16,10 +16,12 @@ static bool is_plus(const stn_read *read, int axis)
 
 static bool takes_registers(const stn_kernel_body *body, const stn_stage *stage)
 {
-    for (const stn_read *read = stage->reads; read < stage->reads + stage->read_count; read++)
+    for (int r = 0; r < stage->read_count; r++) {
+        const stn_read *read = &stage->reads[r];
         if (read->directions && is_plus(read, body->key.axis) &&
             stn_body_strategy(body, read->array) == STN_STRATEGY_SHARED_REGISTERS)
             return true;
+    }
     return false;
 }
 

@@ -7,9 +7,8 @@
  */
 #include "tune/gpu/kernel_shape_body.h"
 
-#include "base/memory.h"
-
 #include <limits.h>
+#include <stdlib.h>
 
 static bool is_root(const stn_value *value)
 {
@@ -44,51 +43,52 @@ static void time_late(stn_kernel_body *body)
         }
     }
     /* Shared memory holds only one plane of a publication. */
-    for (stn_value *value = body->values; value < body->values + body->value_count; value++)
+    for (int v = 0; v < body->value_count; v++) {
+        stn_value *value = &body->values[v];
         if (value->live && value->is.kind == STN_VALUE_RECEIVE)
             value->time = body->values[value->is.arg[0].value].time - delay(body, value);
+    }
 }
 
-static bool share_access(const stn_kernel_body *body, const stn_value *a, const stn_value *b)
+/* The leader of an earlier load of the same vector, or else the load itself. */
+static int find_leader(const stn_kernel_body *body, int load)
 {
-    const int vector = body->accesses[a->is.index].vector;
-    return a->is.kind == STN_VALUE_LOAD && b->is.kind == STN_VALUE_LOAD &&
-           a->is.index == b->is.index && a->is.at[1] == b->is.at[1] && a->is.at[2] == b->is.at[2] &&
-           stn_floor_div(a->is.at[0], vector) == stn_floor_div(b->is.at[0], vector);
+    stn_value_key key = body->values[load].is;
+    const int vector = body->accesses[key.index].vector;
+    const int first = (int)stn_floor_div(key.at[0], vector) * vector;
+    for (int x = first; key.kind == STN_VALUE_LOAD && x < first + vector; x++) {
+        key.at[0] = x;
+        const int other = stn_body_find(body, &key);
+        if (other >= 0 && other < load && body->values[other].live)
+            return body->values[other].leader;
+    }
+    return load;
 }
 
 /* Gives each load its leader, whose access is the narrowest aligned one that serves them all. */
-static bool group_loads(stn_kernel_body *body)
+static void group_loads(stn_kernel_body *body)
 {
-    int *leaders = STN_NEW(int, body->value_count), count = 0;
-    for (int n = 0; leaders && n < body->value_count; n++) {
+    for (int n = 0; n < body->value_count; n++) {
         stn_value *load = &body->values[n];
         if (!load->live || !stn_value_is_load(load))
             continue;
-        int found = body->accesses[load->is.index].vector > 1 ? count - 1 : -1;
-        while (found >= 0 && !share_access(body, &body->values[leaders[found]], load))
-            found--;
-        load->leader = found >= 0 ? leaders[found] : n;
+        load->leader = find_leader(body, n);
         load->first = load->is.at[0];
         load->width = 1;
-        if (found < 0)
-            leaders[count++] = n;
         stn_value *leader = &body->values[load->leader];
         while (load->is.at[0] < leader->first || load->is.at[0] >= leader->first + leader->width) {
             leader->width *= 2;
             leader->first = (int)stn_floor_div(leader->first, leader->width) * leader->width;
         }
     }
-    const bool grouped = leaders != NULL;
-    free(leaders);
-    return grouped;
 }
 
 /* The loads of one access happen together, at the earliest that any of them must. */
 static void level_loads(stn_kernel_body *body)
 {
     for (int pass = 0; pass < 2; pass++)
-        for (stn_value *load = body->values; load < body->values + body->value_count; load++) {
+        for (int v = 0; v < body->value_count; v++) {
+            stn_value *load = &body->values[v];
             if (!load->live || !stn_value_is_load(load))
                 continue;
             stn_value *leader = &body->values[load->leader];
@@ -109,7 +109,7 @@ static int find_queues(stn_kernel_body *body)
                 arg->queue = (int)stn_max(arg->queue, stn_value_age(body, user, a));
         }
     }
-    const int real_words = (int)stn_real_bytes(body->plan->program->precision) / 4;
+    const int real_words = body->real_bytes / 4;
     int words = 0;
     for (int n = 0; n < body->value_count; n++)
         words += body->values[n].queue * (body->values[n].is.real ? real_words : 2);
@@ -118,7 +118,8 @@ static int find_queues(stn_kernel_body *body)
 
 static void time_early(stn_kernel_body *body)
 {
-    for (stn_value *value = body->values; value < body->values + body->value_count; value++) {
+    for (int v = 0; v < body->value_count; v++) {
+        stn_value *value = &body->values[v];
         if (!is_queued(value) || value->is.kind != STN_VALUE_OPERATION)
             continue;
         int slack = INT_MAX;
@@ -132,7 +133,8 @@ static void time_early(stn_kernel_body *body)
 static void find_early(stn_kernel_body *body)
 {
     const int depth = body->key.depth;
-    for (stn_value *value = body->values; value < body->values + body->value_count; value++) {
+    for (int v = 0; v < body->value_count; v++) {
+        stn_value *value = &body->values[v];
         value->early = value->is.kind == STN_VALUE_POINTED ? value->time : 0;
         if (value->is.kind == STN_VALUE_PUT && body->walks) {
             const int *ahead = body->accesses[value->is.index].ahead;
@@ -157,7 +159,8 @@ static void find_early(stn_kernel_body *body)
 /* How far along the direction the steps of a fused kernel load, all told. */
 static void find_reach_ahead(stn_kernel_body *body)
 {
-    for (const stn_value *load = body->values; load < body->values + body->value_count; load++) {
+    for (int v = 0; v < body->value_count; v++) {
+        const stn_value *load = &body->values[v];
         if (!load->live || !stn_value_is_load(load))
             continue;
         const int last = load->time + load->is.at[STN_AHEAD];
@@ -170,19 +173,22 @@ static void find_reach_ahead(stn_kernel_body *body)
  * points an iteration sooner. Those of its neighbours are then in L1. */
 static void prefetch(stn_kernel_body *body)
 {
-    for (const stn_value *user = body->values; user < body->values + body->value_count; user++)
+    for (int v = 0; v < body->value_count; v++) {
+        const stn_value *user = &body->values[v];
         for (int a = 0; user->live && user->is.kind != STN_VALUE_PUT && a < user->is.arity; a++) {
             stn_value *load = &body->values[user->is.arg[a].value];
             if (stn_value_is_load(load) && stn_value_is_own(body, load) &&
                 stn_value_age(body, user, a) == 0)
                 load->time++;
         }
+    }
     level_loads(body);
 }
 
 static void number_values(stn_kernel_body *body)
 {
-    for (stn_value *value = body->values; value < body->values + body->value_count; value++) {
+    for (int v = 0; v < body->value_count; v++) {
+        stn_value *value = &body->values[v];
         if (value->live && value->is.kind == STN_VALUE_PUBLISH)
             value->first = body->publications++;
         if (value->live && stn_value_is_condition(value))
@@ -197,10 +203,7 @@ void stn_body_time(stn_kernel_body *body)
     if (body->refusal)
         return;
     time_late(body);
-    if (!group_loads(body)) {
-        body->refusal = "out of memory";
-        return;
-    }
+    group_loads(body);
     level_loads(body);
     const int late = find_queues(body);
     if (late > 0) {

@@ -8,8 +8,6 @@
 /* Far beyond what registers can hold, and minutes of compiling. */
 enum { MOST_VALUES = 100000 };
 
-static const char *const OUT_OF_MEMORY = "out of memory";
-
 static unsigned hash_key(const stn_value_key *key)
 {
     uint64_t words[sizeof *key / sizeof(uint64_t)], hash = 0;
@@ -33,6 +31,11 @@ static int *find_entry(const stn_kernel_body *body, const stn_value_key *key)
         if (!*entry || same_key(&body->values[*entry - 1].is, key))
             return entry;
     }
+}
+
+int stn_body_find(const stn_kernel_body *body, const stn_value_key *key)
+{
+    return body->table ? *find_entry(body, key) - 1 : -1;
 }
 
 static bool make_room(stn_kernel_body *body)
@@ -95,13 +98,12 @@ stn_ref stn_body_add(stn_kernel_body *body, stn_value_key key)
     if (body->refusal)
         return (stn_ref){0, 0};
     const int shift = normalise(body, &key);
-    const int known = body->table ? *find_entry(body, &key) : 0;
-    if (known)
-        return (stn_ref){known - 1, shift};
+    const int known = stn_body_find(body, &key);
+    if (known >= 0)
+        return (stn_ref){known, shift};
     if (body->value_count == MOST_VALUES || !make_room(body)) {
-        body->refusal = body->value_count == MOST_VALUES
-                            ? "a thread would have too much to compute; take fewer points or steps"
-                            : OUT_OF_MEMORY;
+        body->refusal =
+            body->value_count == MOST_VALUES ? stn_kernel_too_long : stn_kernel_no_memory;
         return (stn_ref){0, 0};
     }
     body->values[body->value_count] = (stn_value){.is = key, .steady = is_steady(body, &key)};
@@ -147,11 +149,11 @@ int stn_body_read(stn_kernel_body *body, int array, int buffer, int tag, stn_str
         if (body->reads[n].buffer == buffer && body->accesses[n].tag == tag)
             return n;
     if (!STN_GROW(body->reads, body->read_count) || !STN_GROW(body->accesses, body->read_count)) {
-        body->refusal = OUT_OF_MEMORY;
+        body->refusal = stn_kernel_no_memory;
         return 0;
     }
     const stn_plan *plan = body->plan;
-    const int widest = STN_KERNEL_VECTOR_BYTES / (int)stn_real_bytes(plan->program->precision);
+    const int widest = STN_KERNEL_VECTOR_BYTES / body->real_bytes;
     const bool aligned = !plan->layouts || plan->layouts[buffer].aligned;
     body->reads[body->read_count] =
         (stn_kernel_read){.array = array, .buffer = buffer, .strategy = strategy};
@@ -236,7 +238,7 @@ stn_ref *stn_body_add_graph(stn_kernel_body *body, const stn_graph *graph, const
 {
     stn_ref *refs = STN_NEW(stn_ref, graph->count);
     if (!refs)
-        body->refusal = OUT_OF_MEMORY;
+        body->refusal = stn_kernel_no_memory;
     for (int n = 0; refs && n < graph->count && !body->refusal; n++)
         refs[n] = add_node(body, &graph->nodes[n], refs, point, leaves);
     if (!body->refusal)

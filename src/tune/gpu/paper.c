@@ -11,8 +11,7 @@ enum {
     THETA_SM = 1, /* shared-memory accesses a cycle */
     KEPLER = 35,
     KEPLER_GMEM_LATENCY = 200,
-    /* The paper gives no T_init: ten dependent instructions for an address, at its 11 cycles each.
-     */
+    /* The paper gives no T_init: an address takes ten dependent instructions, at its 11 cycles. */
     T_INIT = 110
 };
 
@@ -102,11 +101,7 @@ static double n_warp(int threads)
 static stn_warp_rows rows_of(const stn_paper_machine *m, int threads, int row, int64_t pitch,
                              int offset)
 {
-    return (stn_warp_rows){threads,
-                           row,
-                           row,
-                           m->element_bytes,
-                           pitch * m->element_bytes,
+    return (stn_warp_rows){threads, row, m->element_bytes, pitch * m->element_bytes,
                            (int64_t)offset * m->element_bytes};
 }
 
@@ -263,7 +258,7 @@ double stn_paper_iteration_time(const stn_paper_iteration *iteration)
 }
 
 /* Eq. 2 */
-double stn_paper_block_time(const stn_paper_block *block, int64_t iterations)
+static double t_block(const stn_paper_block *block, int64_t iterations)
 {
     return T_INIT + stn_paper_iteration_time(&block->first) +
            (double)(iterations - 1) * stn_paper_iteration_time(&block->other) + block->diff;
@@ -296,7 +291,7 @@ double stn_paper_seconds(const stn_paper_machine *machine, const stn_paper_kerne
             continue;
         const int active[3] = {(int)covered[0], (int)covered[1], (int)stn_min(covered[2], d[2])};
         const stn_paper_block block = stn_paper_block_of(machine, kernel, active);
-        cycles += (double)count * stn_paper_block_time(&block, stn_ceil_div(covered[2], d[2]));
+        cycles += (double)count * t_block(&block, stn_ceil_div(covered[2], d[2]));
     }
     return cycles / machine->sms / machine->clock_hz / stn_paper_factor(kernel);
 }

@@ -61,7 +61,6 @@ typedef struct stn_paper_block {
 stn_paper_block stn_paper_block_of(const stn_paper_machine *machine, const stn_paper_kernel *kernel,
                                    const int d[3]);
 double stn_paper_iteration_time(const stn_paper_iteration *iteration);
-double stn_paper_block_time(const stn_paper_block *block, int64_t iterations);
 /* What the paper multiplies a strategy's predicted performance by. */
 double stn_paper_factor(const stn_paper_kernel *kernel);
 

@@ -30,7 +30,7 @@ static stn_paper_array array_of(const stn_kernel_shape *shape, const stn_read *r
         array.reach[face] = read->reach[2 * axes[face / 2] + face % 2];
         reach += array.reach[face];
     }
-    if (reach == 0 || array.strategy == STN_STRATEGY_CACHED)
+    if (reach == 0)
         array.strategy = STN_STRATEGY_UNBUFFERED;
     for (int i = 0; i < read->offset_count; i++) {
         array.off_centre += read->offsets[i][0] != 0;

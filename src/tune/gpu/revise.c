@@ -2,12 +2,6 @@
 
 #include "tune/gpu/search.h"
 
-static int resident(const stn_gpu *gpu, const stn_kernel_shape *shape, int registers)
-{
-    const int held = (int)stn_min(registers, stn_gpu_register_limit(shape->threads));
-    return stn_gpu_resident(gpu, shape->threads, held, shape->shared_bytes).blocks;
-}
-
 /* What the compiler needed over the estimate, or 0 if the difference costs nothing. */
 static double register_scale(const stn_question *question, const stn_schedule *schedule,
                              int registers, int spill_bytes)
@@ -21,7 +15,8 @@ static double register_scale(const stn_question *question, const stn_schedule *s
         const int64_t spilled = stn_ceil_div(spill_bytes, 4);
         if (spilled > 0)
             scale = (double)(stn_gpu_register_limit(shape.threads) + spilled) / estimated;
-        else if (resident(gpu, &shape, registers) < resident(gpu, &shape, estimated))
+        else if (stn_resident_blocks(gpu, &shape, registers) <
+                 stn_resident_blocks(gpu, &shape, estimated))
             scale = (double)registers / estimated;
     }
     stn_kernel_shaper_free(shaper);

@@ -8,6 +8,8 @@
 #include <string.h>
 
 enum { MOST_PICKS = 32 };
+/* Values of a body. A longer one would take too long to describe, and minutes to compile. */
+enum { LONG_BODY = 10000 };
 
 typedef struct pick {
     stn_schedule schedule;
@@ -23,7 +25,9 @@ typedef struct search {
     pick best[MOST_PICKS];   /* in order */
     int found, wanted;
     stn_schedule too_large; /* the latest body that spills with any block */
-    char refusal[256];      /* of the first schedule that could not run */
+    stn_schedule too_long;  /* the latest one beyond LONG_BODY */
+    const char *refusal;    /* of the first schedule that could not run */
+    bool out_of_memory;
 } search;
 
 stn_kernel_shaper *stn_question_shaper(const stn_question *question)
@@ -51,7 +55,7 @@ stn_launch stn_question_launch(const stn_question *question, const stn_kernel_sh
 bool stn_gpu_same_kernel(const stn_schedule *a, const stn_schedule *b)
 {
     return a->strategy == b->strategy && a->direction == b->direction &&
-           a->iterations == b->iterations &&
+           a->iterations == b->iterations && a->time_block == b->time_block &&
            memcmp(a->strategies, b->strategies, sizeof a->strategies) == 0 &&
            memcmp(a->block, b->block, sizeof a->block) == 0 &&
            memcmp(a->points, b->points, sizeof a->points) == 0;
@@ -86,8 +90,8 @@ static bool describe(search *s, const stn_schedule *schedule, stn_kernel_shape *
 {
     if (stn_kernel_describe(s->shaper, schedule, shape))
         return true;
-    if (!s->refusal[0])
-        strncpy(s->refusal, shape->refusal, sizeof s->refusal - 1);
+    s->refusal = s->refusal ? s->refusal : shape->refusal;
+    s->out_of_memory |= shape->refusal == stn_kernel_no_memory;
     return false;
 }
 
@@ -157,11 +161,8 @@ static double try_block(search *s, stn_schedule *schedule)
     const bool hopeless = prunes && !would_keep(s, &bound);
     /* A single step with one iteration has no loop, so it escapes the bound. */
     if (!hopeless || shape.steps == 1) {
-        const int registers =
-            (int)stn_min(launch.estimate.registers, stn_gpu_register_limit(shape.threads));
-        const int resident =
-            stn_gpu_resident(launch.gpu, shape.threads, registers, shape.shared_bytes).blocks;
-        const stn_options walks =
+        const int resident = stn_resident_blocks(launch.gpu, &shape, launch.estimate.registers);
+        const stn_candidates walks =
             stn_space_iterations(question, &shape, resident * launch.gpu->sms);
         for (int i = 0; i < walks.count; i++) {
             schedule->iterations = walks.values[i];
@@ -184,10 +185,10 @@ static bool probe_body(search *s, stn_schedule schedule, stn_kernel_shape *probe
         schedule.block[0] = sizes[i][0];
         schedule.block[schedule.direction] = 1;
         schedule.block[3 - schedule.direction] = sizes[i][1];
-        if (describe(s, &schedule, probe))
-            return true;
+        if (describe(s, &schedule, probe) || probe->refusal == stn_kernel_too_long)
+            break;
     }
-    return false;
+    return !probe->refusal;
 }
 
 /* More points or steps only take more registers. */
@@ -198,13 +199,22 @@ static bool outgrows(const stn_schedule *a, const stn_schedule *b)
            a->points[1] >= b->points[1];
 }
 
+static bool is_ruled_out(const search *s, const stn_schedule *body)
+{
+    return outgrows(body, &s->too_long) ||
+           (outgrows(body, &s->too_large) && !would_keep(s, &(pick){.spills = true}));
+}
+
 /* Tries every block; gives the least of what try_block gives. */
 static double try_body(search *s, stn_schedule schedule)
 {
+    if (!s->options.exhaustive && is_ruled_out(s, &schedule))
+        return INFINITY;
     stn_kernel_shape probe;
-    if ((!s->options.exhaustive && !would_keep(s, &(pick){.spills = true}) &&
-         outgrows(&schedule, &s->too_large)) ||
-        !probe_body(s, schedule, &probe))
+    const bool runs = probe_body(s, schedule, &probe);
+    if (runs ? probe.body->value_count > LONG_BODY : probe.refusal == stn_kernel_too_long)
+        s->too_long = schedule;
+    if (!runs)
         return INFINITY;
     /* No block saves as much as a quarter. */
     if (launch_of(s, &probe).estimate.registers > STN_GPU_THREAD_REGISTERS * 4 / 3)
@@ -249,9 +259,7 @@ static void try_each_array(search *s)
 {
     const stn_question *question = s->question;
     const stn_stage *stage = &question->plan->recipe.stages[question->stage];
-    const stn_strategy last = question->plan->target.model == STN_MODEL_PAPER
-                                  ? STN_STRATEGY_SHARED_REGISTERS
-                                  : STN_STRATEGY_CACHED;
+    const stn_strategy last = stn_space_last_strategy(question);
     int arrays = 0;
     for (int r = 0; r < stage->read_count; r++)
         arrays += reaches(&stage->reads[r]);
@@ -287,16 +295,20 @@ static void try_everything(search *s)
 static stn_status publish(search *s, stn_schedule *schedule, stn_error *error)
 {
     const stn_question *question = s->question;
+    if (s->out_of_memory)
+        return stn_fail_memory(error);
     if (s->found == 0)
         return stn_fail(error, STN_ERR_INPUT, "this schedule cannot run on the %s: %s",
                         question->plan->target.gpu.product,
-                        s->refusal[0] ? s->refusal : "its block does not fit on an SM");
+                        s->refusal ? s->refusal
+                                   : "its block does not fit on an SM; take a smaller one");
     if (question->pick >= s->found)
         return stn_fail(error, STN_ERR_INPUT, "there are only %d schedules to choose from",
                         s->found);
     *schedule = s->best[question->pick].schedule;
     stn_kernel_shape shape;
-    describe(s, schedule, &shape);
+    if (!describe(s, schedule, &shape))
+        return stn_fail_memory(error);
     for (int type = 0; type < STN_BLOCK_TYPES; type++) {
         int64_t covered[3];
         schedule->blocks[type] = stn_blocks_of_type(question->extents, shape.covers, type, covered);

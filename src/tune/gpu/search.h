@@ -16,7 +16,7 @@ typedef struct stn_search_options {
 stn_status stn_gpu_search(const stn_question *question, const stn_search_options *options,
                           stn_schedule *schedule, stn_error *error);
 
-/* Whether two schedules of one time_block have the same keys. */
+/* Whether two schedules have the same keys. */
 bool stn_gpu_same_kernel(const stn_schedule *a, const stn_schedule *b);
 
 /* For the question's kernel; release with stn_kernel_shaper_free. NULL if memory runs out. */

@@ -5,20 +5,20 @@
 #include <string.h>
 
 /* Fewer threads than this cannot fill an SM, whatever else the kernel needs. */
-enum { FEWEST_THREADS = 64, LONGEST_WALK = 1 << 20 };
+enum { FEWEST_THREADS = 64 };
 
-static void offer(stn_options *options, int64_t value)
+static void offer(stn_candidates *options, int64_t value)
 {
     for (int i = 0; i < options->count; i++)
         if (options->values[i] == value)
             return;
-    if (value >= 1 && options->count < STN_MOST_OPTIONS)
+    if (value >= 1 && options->count < STN_MOST_CANDIDATES)
         options->values[options->count++] = (int)value;
 }
 
-static stn_options only(int value)
+static stn_candidates only(int value)
 {
-    return (stn_options){1, {value}};
+    return (stn_candidates){1, {value}};
 }
 
 static bool by_paper(const stn_question *question)
@@ -26,22 +26,27 @@ static bool by_paper(const stn_question *question)
     return question->plan->target.model == STN_MODEL_PAPER;
 }
 
-static stn_options strategies(const stn_question *question)
+stn_strategy stn_space_last_strategy(const stn_question *question)
+{
+    return by_paper(question) ? STN_STRATEGY_SHARED_REGISTERS : STN_STRATEGY_CACHED;
+}
+
+static stn_candidates strategies(const stn_question *question)
 {
     if (question->fixed.strategy)
         return only((int)question->fixed.strategy);
     if (by_paper(question))
-        return (stn_options){
+        return (stn_candidates){
             3, {STN_STRATEGY_UNBUFFERED, STN_STRATEGY_SHARED, STN_STRATEGY_SHARED_REGISTERS}};
     /* For fused steps the other two give the same kernels as these. */
     if (question->stage == STN_FUSED)
-        return (stn_options){2, {STN_STRATEGY_CACHED, STN_STRATEGY_SHARED_REGISTERS}};
-    return (stn_options){4,
-                         {STN_STRATEGY_CACHED, STN_STRATEGY_SHARED_REGISTERS, STN_STRATEGY_SHARED,
-                          STN_STRATEGY_UNBUFFERED}};
+        return (stn_candidates){2, {STN_STRATEGY_CACHED, STN_STRATEGY_SHARED_REGISTERS}};
+    return (stn_candidates){4,
+                            {STN_STRATEGY_CACHED, STN_STRATEGY_SHARED_REGISTERS,
+                             STN_STRATEGY_SHARED, STN_STRATEGY_UNBUFFERED}};
 }
 
-static stn_options directions(const stn_question *question)
+static stn_candidates directions(const stn_question *question)
 {
     const int dims = question->plan->program->dims;
     if (question->fixed.direction)
@@ -50,11 +55,11 @@ static stn_options directions(const stn_question *question)
         return only(STN_DIRECTION_Y);
     if (dims == 1 || by_paper(question))
         return only(STN_DIRECTION_Z);
-    return (stn_options){2, {STN_DIRECTION_Z, STN_DIRECTION_Y}};
+    return (stn_candidates){2, {STN_DIRECTION_Z, STN_DIRECTION_Y}};
 }
 
 /* Along x (`n` = 0) or across the direction, where the box has `extent` points. */
-static stn_options points(const stn_question *question, int n, int64_t extent)
+static stn_candidates points(const stn_question *question, int n, int64_t extent)
 {
     if (question->fixed.points[n])
         return only(question->fixed.points[n]);
@@ -65,7 +70,7 @@ static stn_options points(const stn_question *question, int n, int64_t extent)
     const bool rows_only = question->stage == STN_FUSED && program->dims < 3;
     const int wanted[2][4] = {{1, vector, rows_only ? 2 * vector : 1, 1},
                               {1, 2, 4, program->dims == 2 ? 8 : 1}};
-    stn_options options = {0};
+    stn_candidates options = {0};
     for (int i = 0; i < 4; i++)
         if (wanted[n][i] <= extent)
             offer(&options, wanted[n][i]);
@@ -74,12 +79,12 @@ static stn_options points(const stn_question *question, int n, int64_t extent)
 
 int stn_space_bodies(const stn_question *question, stn_body_option bodies[STN_MOST_BODIES])
 {
-    const stn_options strategy = strategies(question), direction = directions(question);
-    const stn_options along_x = points(question, 0, question->extents[0]);
+    const stn_candidates strategy = strategies(question), direction = directions(question);
+    const stn_candidates along_x = points(question, 0, question->extents[0]);
     int count = 0;
     for (int s = 0; s < strategy.count; s++)
         for (int d = 0; d < direction.count; d++) {
-            const stn_options across =
+            const stn_candidates across =
                 points(question, 1, question->extents[3 - direction.values[d]]);
             for (int i = 0; i < along_x.count * across.count; i++)
                 bodies[count++] = (stn_body_option){
@@ -92,7 +97,7 @@ int stn_space_bodies(const stn_question *question, stn_body_option bodies[STN_MO
 
 /* Threads along one axis of the tile. Each usual size is also offered trimmed, to the least that
  * covers the box with as many tiles. */
-static stn_options widths(const stn_question *question, const stn_kernel_shape *probe, int axis)
+static stn_candidates widths(const stn_question *question, const stn_kernel_shape *probe, int axis)
 {
     static const int single[] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024};
     static const int fused[] = {1, 2, 4, 6, 8, 12, 16, 24, 28, 32, 40, 48, 64, 128, 256, 512, 1024};
@@ -101,7 +106,7 @@ static stn_options widths(const stn_question *question, const stn_kernel_shape *
     const int64_t extent = question->extents[axis];
     /* A row of fewer threads than this uses only part of a line. */
     const int64_t narrowest = axis > 0 ? 1 : stn_min(8, stn_ceil_div(extent, each));
-    stn_options options = {0};
+    stn_candidates options = {0};
     for (int i = 0; i < (rim ? STN_COUNT(fused) : STN_COUNT(single)); i++) {
         const int threads = rim ? fused[i] : single[i];
         const int covers = threads * each - rim;
@@ -119,9 +124,9 @@ static stn_options widths(const stn_question *question, const stn_kernel_shape *
     return options;
 }
 
-static stn_options depths(const stn_question *question, const stn_kernel_shape *probe)
+static stn_candidates depths(const stn_question *question, const stn_kernel_shape *probe)
 {
-    stn_options options = only(1);
+    stn_candidates options = only(1);
     for (int threads = 2; probe->steps == 1 && threads <= 8; threads *= 2)
         if (threads <= question->extents[probe->axis])
             offer(&options, threads);
@@ -135,8 +140,9 @@ int stn_space_blocks(const stn_question *question, const stn_kernel_shape *probe
         memcpy(blocks[0], question->fixed.block, sizeof blocks[0]);
         return 1;
     }
-    const stn_options x = widths(question, probe, 0), cross = widths(question, probe, probe->cross);
-    const stn_options along = depths(question, probe);
+    const stn_candidates x = widths(question, probe, 0),
+                         cross = widths(question, probe, probe->cross);
+    const stn_candidates along = depths(question, probe);
     int count = 0;
     /* Only a box too small for anything else gets small blocks. */
     for (int fewest = FEWEST_THREADS; count == 0 && fewest >= 1; fewest /= 2)
@@ -151,8 +157,8 @@ int stn_space_blocks(const stn_question *question, const stn_kernel_shape *probe
     return count;
 }
 
-stn_options stn_space_iterations(const stn_question *question, const stn_kernel_shape *shape,
-                                 int slots)
+stn_candidates stn_space_iterations(const stn_question *question, const stn_kernel_shape *shape,
+                                    int slots)
 {
     if (question->fixed.iterations)
         return only(question->fixed.iterations);
@@ -163,15 +169,16 @@ stn_options stn_space_iterations(const stn_question *question, const stn_kernel_
     /* Eq. 19 always gains by a longer walk, but takes every SM to have a block. */
     if (by_paper(question)) {
         const int64_t layers = stn_ceil_div(question->plan->target.gpu.sms, layer);
-        return only((int)stn_min(stn_ceil_div(whole, layers), LONGEST_WALK));
+        return only((int)stn_min(stn_ceil_div(whole, layers), STN_KERNEL_MOST_ITERATIONS));
     }
     /* Walks that divide the box evenly: those that just fill some waves, and every length. */
-    stn_options options = {0};
+    stn_candidates options = {0};
     for (int waves = 1; waves <= 4; waves++)
         if ((int64_t)waves * slots >= layer)
-            offer(&options,
-                  stn_min(stn_ceil_div(whole, (int64_t)waves * slots / layer), LONGEST_WALK));
-    for (int64_t length = 1; length < 2 * whole && length <= LONGEST_WALK; length *= 2)
+            offer(&options, stn_min(stn_ceil_div(whole, (int64_t)waves * slots / layer),
+                                    STN_KERNEL_MOST_ITERATIONS));
+    for (int64_t length = 1; length < 2 * whole && length <= STN_KERNEL_MOST_ITERATIONS;
+         length *= 2)
         offer(&options, stn_ceil_div(whole, stn_ceil_div(whole, length)));
     return options;
 }

@@ -5,13 +5,13 @@
 #include "tune/gpu/kernel_shape.h"
 #include "tune/tuner.h"
 
-enum { STN_MOST_OPTIONS = 48, STN_MOST_BODIES = 128, STN_MOST_BLOCKS = 768 };
+enum { STN_MOST_CANDIDATES = 48, STN_MOST_BODIES = 128, STN_MOST_BLOCKS = 768 };
 
 /* Values for one key, each once. */
-typedef struct stn_options {
+typedef struct stn_candidates {
     int count;
-    int values[STN_MOST_OPTIONS];
-} stn_options;
+    int values[STN_MOST_CANDIDATES];
+} stn_candidates;
 
 /* What decides the work of one thread, apart from time_block. */
 typedef struct stn_body_option {
@@ -19,6 +19,9 @@ typedef struct stn_body_option {
     stn_direction direction;
     int points[2];
 } stn_body_option;
+
+/* The question's model knows the strategies from STN_STRATEGY_UNBUFFERED to this one. */
+stn_strategy stn_space_last_strategy(const stn_question *question);
 
 /* Within a strategy and a direction, fewer points come first. */
 int stn_space_bodies(const stn_question *question, stn_body_option bodies[STN_MOST_BODIES]);
@@ -28,7 +31,7 @@ int stn_space_blocks(const stn_question *question, const stn_kernel_shape *probe
                      int blocks[STN_MOST_BLOCKS][3]);
 
 /* For a block of `shape`, of which the card holds `slots` at once. */
-stn_options stn_space_iterations(const stn_question *question, const stn_kernel_shape *shape,
-                                 int slots);
+stn_candidates stn_space_iterations(const stn_question *question, const stn_kernel_shape *shape,
+                                    int slots);
 
 #endif

@@ -13,8 +13,7 @@ const stn_gpu_constants stn_gpu_fitted = {
     .drain = 0.398,
 };
 
-/* Each scheduler has its own quarter of the register file, and hands it out 8 a thread at a time.
- */
+/* Each scheduler has its own quarter of the register file, and gives a thread 8 at a time. */
 enum { SCHEDULER_REGISTERS = STN_GPU_SM_REGISTERS / STN_GPU_SCHEDULERS, REGISTER_UNIT = 8 };
 
 int stn_gpu_register_limit(int threads)

@@ -8,15 +8,15 @@ static stn_status check_redundancy(const stn_question *question, const stn_sched
                                    stn_error *error)
 {
     stn_kernel_shaper *shaper = stn_question_shaper(question);
-    if (!shaper)
-        return stn_fail_memory(error);
     stn_kernel_shape shape;
-    const bool wasteful = stn_kernel_describe(shaper, schedule, &shape) &&
-                          stn_kernel_redundancy(&shape, question->extents) > MOST_REDUNDANCY;
+    stn_status status = STN_OK;
+    if (!shaper || !stn_kernel_describe(shaper, schedule, &shape))
+        status = stn_fail_memory(error);
+    else if (stn_kernel_redundancy(&shape, question->extents) > MOST_REDUNDANCY)
+        status =
+            stn_fail(error, STN_ERR_INPUT, "fused tiles would repeat over half of the updates");
     stn_kernel_shaper_free(shaper);
-    return wasteful
-               ? stn_fail(error, STN_ERR_INPUT, "fused tiles would repeat over half of the updates")
-               : STN_OK;
+    return status;
 }
 
 static stn_status choose(const stn_question *question, stn_schedule *schedule, stn_error *error)

@@ -16,7 +16,7 @@ static span next_span(const stn_warp_rows *rows, int *next, int stop)
     const int64_t start = rows->offset + row * rows->pitch;
     *next += count;
     return (span){start + (int64_t)column * rows->width,
-                  start + stn_min(column + count, rows->columns) * rows->width};
+                  start + (int64_t)(column + count) * rows->width};
 }
 
 static int units_touched(span bytes, int unit)
@@ -29,15 +29,11 @@ stn_warp_traffic stn_warp_global(const stn_warp_rows *rows)
     stn_warp_traffic traffic = {0};
     for (int thread = 0; thread < rows->threads;) {
         const int stop = (int)stn_min(thread + STN_GPU_WARP, rows->threads);
-        const int before = traffic.sectors;
         while (thread < stop) {
             const span bytes = next_span(rows, &thread, stop);
-            if (bytes.end <= bytes.begin)
-                continue;
             traffic.sectors += units_touched(bytes, STN_GPU_SECTOR_BYTES);
             traffic.lines += units_touched(bytes, STN_GPU_LINE_BYTES);
         }
-        traffic.warps += traffic.sectors > before;
     }
     return traffic;
 }
@@ -52,8 +48,6 @@ int stn_warp_shared(const stn_warp_rows *rows, int bank_bytes)
         int hits[STN_GPU_BANKS] = {0}, worst = 0;
         while (thread < stop) {
             const span bytes = next_span(rows, &thread, stop);
-            if (bytes.end <= bytes.begin)
-                continue;
             const uint64_t first = (uint64_t)stn_floor_div(bytes.begin, bank_bytes);
             for (int word = units_touched(bytes, bank_bytes); word-- > 0;)
                 worst = (int)stn_max(worst, ++hits[(first + (uint64_t)word) % STN_GPU_BANKS]);

@@ -5,16 +5,15 @@
 #include <stdint.h>
 
 /* Thread t stands in row t / row_threads and column t % row_threads. It touches `width` bytes at
- * offset + row * pitch + column * width, unless its column is `columns` or more. */
+ * offset + row * pitch + column * width. */
 typedef struct stn_warp_rows {
-    int threads, row_threads, columns;
+    int threads, row_threads;
     int width;
     int64_t pitch, offset; /* bytes; offset 0 is the start of a line */
 } stn_warp_rows;
 
 /* Summed over the warps of the block, for one instruction. */
 typedef struct stn_warp_traffic {
-    int warps; /* with a thread that takes part */
     int sectors, lines;
 } stn_warp_traffic;
 
