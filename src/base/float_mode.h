@@ -1,5 +1,6 @@
 /* The floating-point mode of a thread. A caller's may round otherwise, flush subnormal numbers, or
- * trap on the NaN of a branch that is computed but not taken. */
+ * trap on the NaN of a branch that is computed but not taken. All the library's code counts on the
+ * plain mode, which is set on the way in: by the public functions, and by each OpenMP thread. */
 #ifndef STN_BASE_FLOAT_MODE_H
 #define STN_BASE_FLOAT_MODE_H
 
@@ -9,16 +10,25 @@
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 
-/* MXCSR: round to nearest with no traps; and the same with FTZ and DAZ. */
-enum { STN_FLOAT_PLAIN = 0x1f80, STN_FLOAT_FLUSH = 0x9fc0, STN_FLOAT_STATUS = 0x3f };
+/* MXCSR: round to nearest with no traps; and the same with FTZ and DAZ. Above it is the x87 control
+ * word, from which the C library's strtod and printf take their rounding. */
+#define STN_FLOAT_PLAIN UINT64_C(0x037f00001f80)
+#define STN_FLOAT_FLUSH UINT64_C(0x037f00009fc0)
+enum { STN_FLOAT_STATUS = 0x3f };
 
 static inline uint64_t stn_float_mode(void)
 {
-    return _mm_getcsr();
+    uint16_t x87;
+    __asm__ volatile("fnstcw %0" : "=m"(x87));
+    return (uint64_t)x87 << 32 | _mm_getcsr();
 }
 
 static inline void stn_float_set_mode(uint64_t mode)
 {
+    const uint16_t x87 = (uint16_t)(mode >> 32);
+    /* An x87 exception that was masked when it arose would trap once it no longer is. */
+    if (x87 != stn_float_mode() >> 32)
+        __asm__ volatile("fnclex\n\tfldcw %0" : : "m"(x87));
     _mm_setcsr((unsigned)mode);
 }
 #elif defined(__aarch64__)
@@ -50,8 +60,7 @@ static inline void stn_float_set_mode(uint64_t mode)
 }
 #endif
 
-/* Switches this thread to the plain mode; pass the result to stn_float_leave. Compilers may move
- * arithmetic past these, but not a call to another file. */
+/* Switches this thread to the plain mode; pass the result to stn_float_leave. */
 static inline uint64_t stn_float_enter(void)
 {
     const uint64_t callers = stn_float_mode();
@@ -65,5 +74,15 @@ static inline void stn_float_leave(uint64_t callers)
     if ((callers & ~(uint64_t)STN_FLOAT_STATUS) != STN_FLOAT_PLAIN)
         stn_float_set_mode(callers);
 }
+
+static inline void stn_float_restore(const uint64_t *callers)
+{
+    stn_float_leave(*callers);
+}
+
+/* Declares `callers`, and keeps the plain mode until the block is left. Compilers may move
+ * arithmetic past the switch, but not a call to another file. */
+#define STN_PLAIN_FLOATS(callers)                                                                  \
+    __attribute__((cleanup(stn_float_restore), unused)) const uint64_t callers = stn_float_enter()
 
 #endif

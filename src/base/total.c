@@ -1,7 +1,5 @@
 #include "base/total.h"
 
-#include "base/float_mode.h"
-
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
@@ -151,11 +149,7 @@ static double rounded_sum(const stn_total *total)
             size = size << STN_TOTAL_DIGIT_BITS | (uint64_t)limbs[limb];
         }
     }
-    const volatile wide_bits exact = size; /* volatile keeps the rounding between the switches */
-    const uint64_t callers = stn_float_enter();
-    const volatile double rounded = ldexp((double)exact, exponent);
-    stn_float_leave(callers);
-    return sign * rounded;
+    return sign * ldexp((double)size, exponent);
 }
 
 double stn_total_value(const stn_total *total, stn_reduce kind)

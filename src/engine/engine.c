@@ -42,7 +42,7 @@ static stn_status equip(stn_engine *engine, stn_error *error)
         stn_exchanges_create(engine, error);
     if (stn_agree(setup->comm, error) != STN_OK)
         return error->status;
-    stn_engine_update_params(engine);
+    stn_engine_reset_values(engine, STN_SYMBOL_PARAM);
     return stn_probes_create(setup, &engine->plan, &engine->probes, error);
 }
 

@@ -43,10 +43,10 @@ static stn_status evaluate_box(const stn_engine *engine, const sweep *work, stn_
     reduction(||                                                                                   \
               : failed) if (stn_box_points(box) > THREADED_POINTS)
     {
+        STN_PLAIN_FLOATS(callers);
         stn_evaluator *evaluator = stn_evaluator_create(&work->formula.graph, &work->formula.root,
                                                         1, engine->program->precision);
         failed = !evaluator;
-        const uint64_t callers = stn_float_enter();
         stn_row row = {.uniforms = engine->uniforms,
                        .arrays = (const void *const *)work->arrays,
                        .layouts = work->layouts};
@@ -60,7 +60,6 @@ static stn_status evaluate_box(const stn_engine *engine, const sweep *work, stn_
             if (evaluator)
                 evaluate_chunk(engine, work, evaluator, &row);
         }
-        stn_float_leave(callers);
         stn_evaluator_free(evaluator);
     }
     return failed ? stn_fail_memory(error) : STN_OK;
@@ -126,16 +125,8 @@ static void assign(stn_engine *engine, int target, int node, stn_error *error)
 stn_status stn_engine_initialise(stn_engine *engine, const bool *given, stn_error *error)
 {
     const stn_program *program = engine->program;
-    double *values = engine->state.values;
     stn_engine_catch_up(engine, false);
-    for (int n = 0; n < program->symbol_count; n++) {
-        if (program->symbols[n].kind != STN_SYMBOL_SCALAR)
-            continue;
-        stn_evaluate_uniforms(program, values, engine->uniforms);
-        values[STN_VALUE_NAMED + n] =
-            stn_engine_uniform(engine, engine->uniforms, program->symbols[n].start);
-    }
-    stn_evaluate_uniforms(program, values, engine->uniforms);
+    stn_engine_reset_values(engine, STN_SYMBOL_SCALAR);
     for (int at = 0; at < program->init_count; at++) {
         const stn_init *init = &program->inits[at];
         if ((!given || !given[init->array]) &&

@@ -73,7 +73,9 @@ static inline double stn_engine_uniform(const stn_engine *engine, const double *
 
 /* The frame of the step that follows `step` completed ones. */
 stn_frame stn_engine_frame(const stn_engine *engine, const double *uniforms, int64_t step);
-void stn_engine_update_params(stn_engine *engine);
+/* Gives the scalars their start values, or the params that were not set their defaults. Leaves the
+ * first row of uniforms up to date. */
+void stn_engine_reset_values(stn_engine *engine, stn_symbol_kind kind);
 
 /* arrays.c */
 /* Joins the stores of borrowed arrays; stn_arrays_free leaves them, also after a failure. */

@@ -11,22 +11,34 @@ static void note_change(stn_engine *engine)
     engine->observed = false;
 }
 
-void stn_engine_update_params(stn_engine *engine)
+static bool same_bits(double a, double b)
+{
+    return (a == b && signbit(a) == signbit(b)) || (isnan(a) && isnan(b));
+}
+
+/* Each uses only earlier ones, so a few rounds settle them all, however many there are. */
+void stn_engine_reset_values(stn_engine *engine, stn_symbol_kind kind)
 {
     const stn_program *program = engine->program;
-    for (int n = 0; n < program->symbol_count; n++) {
-        if (program->symbols[n].kind != STN_SYMBOL_PARAM || engine->state.overridden[n])
-            continue;
+    double *values = engine->state.values + STN_VALUE_NAMED;
+    for (bool settled = false; !settled;) {
+        settled = true;
         stn_evaluate_uniforms(program, engine->state.values, engine->uniforms);
-        engine->state.values[STN_VALUE_NAMED + n] =
-            stn_engine_uniform(engine, engine->uniforms, program->symbols[n].start);
+        for (int n = 0; n < program->symbol_count; n++) {
+            if (program->symbols[n].kind != kind || engine->state.overridden[n])
+                continue;
+            const double start =
+                stn_engine_uniform(engine, engine->uniforms, program->symbols[n].start);
+            settled = settled && same_bits(values[n], start);
+            values[n] = start;
+        }
     }
 }
 
 void stn_engine_set_value(stn_engine *engine, int symbol, double value)
 {
     double *entry = &engine->state.values[STN_VALUE_NAMED + symbol];
-    const bool same = *entry == value && signbit(*entry) == signbit(value);
+    const bool same = same_bits(*entry, value);
     const bool param = engine->program->symbols[symbol].kind == STN_SYMBOL_PARAM;
     engine->state.overridden[symbol] = param;
     if (same)
@@ -34,7 +46,7 @@ void stn_engine_set_value(stn_engine *engine, int symbol, double value)
     *entry = value;
     note_change(engine);
     if (param) {
-        stn_engine_update_params(engine);
+        stn_engine_reset_values(engine, STN_SYMBOL_PARAM);
         engine->ghosts_stale |= engine->plan.recipe.ghosts_use_params;
     }
 }

@@ -1,6 +1,7 @@
 /* Moving boxes between the caller's memory and the arrays. */
 #include "engine/private.h"
 
+#include "base/float_mode.h"
 #include "stencil/real.h"
 
 #include <string.h>
@@ -59,6 +60,7 @@ static void copy_on_host(const stn_engine *engine, stn_copy copy, bool incoming)
 #pragma omp parallel for num_threads(engine->plan.target.cpu.threads)                              \
     schedule(static) if (rows * copy.extents[0] > THREADED_POINTS)
     for (int64_t row = 0; row < rows; row++) {
+        STN_PLAIN_FLOATS(callers);
         const int64_t point[3] = {0, row % copy.extents[1], row / copy.extents[1]};
         char *to = (char *)copy.to + stn_offset(copy.to_stride, point) * bytes;
         const char *from = (const char *)copy.from + stn_offset(copy.from_stride, point) * bytes;

@@ -154,11 +154,13 @@ static stn_status move_array(stn_sim *sim, const char *call, const char *name,
 stn_status stn_sim_read_array(stn_sim *sim, const char *name, const int64_t offset[3],
                               const int64_t extents[3], stn_type type, void *data)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     return move_array(sim, __func__, name, offset, extents, type, data, false);
 }
 
 stn_status stn_sim_write_array(stn_sim *sim, const char *name, const int64_t offset[3],
                                const int64_t extents[3], stn_type type, const void *data)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     return move_array(sim, __func__, name, offset, extents, type, (void *)data, true);
 }

@@ -46,6 +46,7 @@ stn_status stn_sim_read_dataset(stn_sim *sim, const char *path, const char *name
                                 const int64_t offset[3], const int64_t extents[3], stn_type type,
                                 void *data)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_WORKING);
     if (status != STN_OK)
         return status;

@@ -45,6 +45,7 @@ static void read_program(const char *path, stn_text *text, stn_error *error)
 
 stn_status stn_sim_load_program(stn_sim *sim, const char *path)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_DESCRIBING);
     if (status != STN_OK)
         return status;
@@ -70,6 +71,7 @@ stn_status stn_sim_load_program(stn_sim *sim, const char *path)
 
 stn_status stn_sim_set_option(stn_sim *sim, const char *key, const char *value)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_WORKING);
     if (status != STN_OK)
         return status;
@@ -118,6 +120,7 @@ static stn_status check_signal(stn_sim *sim, const char *call, const double *sig
 stn_status stn_sim_add_source(stn_sim *sim, const char *field, const double position[3],
                               const double *signal, int64_t length)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_DESCRIBING);
     if (status != STN_OK)
         return status;

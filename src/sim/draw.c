@@ -116,6 +116,7 @@ stn_status stn_sim_write_picture(stn_sim *sim, const char *path, const double *v
                                  const char *x_label, const char *y_label, const double edges[4],
                                  const double range[2])
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_ANY);
     if (status != STN_OK)
         return status;

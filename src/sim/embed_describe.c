@@ -84,6 +84,7 @@ static void divide(stn_sim *sim, const char *call, int ranks_per_node, stn_domai
 
 stn_status stn_sim_choose_box(stn_sim *sim, int64_t offset[3], int64_t extents[3])
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_DESCRIBING);
     if (status != STN_OK)
         return status;

@@ -3,6 +3,7 @@
 
 stn_status stn_sim_begin_exchange(stn_sim *sim, const char *names)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_STARTED);
     if (status != STN_OK)
         return status;
@@ -20,6 +21,7 @@ stn_status stn_sim_begin_exchange(stn_sim *sim, const char *names)
 
 stn_status stn_sim_end_exchange(stn_sim *sim)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status =
         stn_sim_enter(sim, __func__, STN_PHASE_STARTED | STN_PHASE_EXCHANGING);
     if (status != STN_OK)

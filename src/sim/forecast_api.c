@@ -23,6 +23,7 @@ static stn_options options_for(const stn_sim *sim, const char *device)
 
 stn_status stn_sim_get_plan(stn_sim *sim, const char *ranks, const char *device, const char **json)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_WORKING);
     if (status != STN_OK)
         return status;

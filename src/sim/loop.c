@@ -88,7 +88,9 @@ static bool call_back(stn_sim *sim, bool pausing, int64_t decisions[DECISIONS])
         if (hook->every > 0 ? stn_sim_now(sim) % hook->every != 0 : !pausing)
             continue;
         called = true;
+        stn_float_leave(sim->callers_mode);
         decisions[INTERRUPTS] |= hook->callback(sim, hook->context) != 0;
+        sim->callers_mode = stn_float_enter();
         /* The failures of its calls are its own business, unless they broke the simulation. */
         stn_error_clear(&sim->error);
     }
@@ -145,7 +147,7 @@ static stn_status handle_events(stn_sim *sim)
     return sim->error.status;
 }
 
-static stn_status take_steps(stn_sim *sim, int64_t steps)
+static stn_status take_steps(stn_sim *sim, int64_t steps, uint64_t callers_mode)
 {
     const stn_state *state = stn_engine_state(sim->engine);
     const int64_t last = state->step + stn_min(steps, INT64_MAX / 2);
@@ -153,6 +155,7 @@ static stn_status take_steps(stn_sim *sim, int64_t steps)
     if (++sim->pacing.calls >= MOST_CALLS)
         sim->pacing.next_pause = state->step;
     sim->stepping = true;
+    sim->callers_mode = callers_mode;
     sim->interrupted = false;
     stn_status status = stn_results_open(sim);
     while (status == STN_OK && state->step < last && !state->stopped && !sim->interrupted) {
@@ -175,13 +178,14 @@ static stn_status enter_loop(stn_sim *sim, const char *call)
 
 stn_status stn_sim_step(stn_sim *sim, int64_t steps)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = enter_loop(sim, __func__);
     if (status != STN_OK)
         return status;
     if (steps < 0)
         return stn_fail(&sim->error, STN_ERR_INPUT, "%s: the number of steps is negative",
                         __func__);
-    take_steps(sim, steps);
+    take_steps(sim, steps, callers_mode);
     return stn_sim_survive(sim);
 }
 
@@ -190,6 +194,7 @@ stn_status stn_sim_run(stn_sim *sim)
     if (!sim)
         return STN_ERR_INPUT;
     stn_status status = sim->phase == STN_PHASE_DESCRIBING ? stn_sim_start(sim) : STN_OK;
+    STN_PLAIN_FLOATS(callers_mode);
     if (status == STN_OK)
         status = enter_loop(sim, __func__);
     if (status != STN_OK)
@@ -203,7 +208,7 @@ stn_status stn_sim_run(stn_sim *sim)
                         "--steps %" PRId64 " is the step to reach, but the run is already at step "
                         "%" PRId64,
                         last, stn_sim_now(sim));
-    if (take_steps(sim, last < 0 ? INT64_MAX : last - stn_sim_now(sim)) != STN_OK)
+    if (take_steps(sim, last < 0 ? INT64_MAX : last - stn_sim_now(sim), callers_mode) != STN_OK)
         return stn_sim_survive(sim);
     /* An interruption after the last step has cut nothing short. */
     if (stn_sim_now(sim) == last || stn_engine_state(sim->engine)->stopped)

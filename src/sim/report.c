@@ -115,6 +115,7 @@ stn_status stn_sim_make_report(stn_sim *sim)
 
 stn_status stn_sim_get_report(stn_sim *sim, const char **json)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_STARTED);
     if (status != STN_OK)
         return status;

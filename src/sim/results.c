@@ -111,6 +111,7 @@ stn_status stn_results_checkpoint(stn_sim *sim)
 
 stn_status stn_sim_write_checkpoint(stn_sim *sim, const char *path)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_STARTED);
     if (status != STN_OK)
         return status;

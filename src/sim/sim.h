@@ -2,6 +2,7 @@
 #ifndef STN_SIM_SIM_H
 #define STN_SIM_SIM_H
 
+#include "base/float_mode.h"
 #include "cluster/place.h"
 #include "decomp/decomp.h"
 #include "io/csv.h"
@@ -79,12 +80,15 @@ struct stn_sim {
     /* The run. */
     atomic_int requests; /* bits of stn_request */
     bool stepping, interrupted;
+    uint64_t callers_mode; /* while stepping: the floating-point mode for callbacks */
     int64_t saved_step; /* that the option `checkpoint` holds; -1 if the state has changed since */
     stn_pacing pacing;
     stn_results results;
     double setup_seconds, io_seconds;
     stn_text report, summary, forecast; /* what the caller was last given */
 };
+
+/* A public function that computes with real numbers opens with STN_PLAIN_FLOATS. */
 
 /* Begins a public call: clears the last failure, and refuses a NULL handle or the wrong phase. */
 stn_status stn_sim_enter(stn_sim *sim, const char *call, stn_phase phases);

@@ -16,6 +16,7 @@ typedef struct starting {
     stn_sim *sim;
     const stn_options *options;
     stn_error *error;
+    uint64_t callers_mode; /* floating-point */
     stn_saved saved;
     int64_t grid[3]; /* 0 until it is known */
     bool given[STN_MAX_ARRAYS];
@@ -141,6 +142,17 @@ static void place_rank(starting *start)
     stn_place_rank(start->sim->comm, &request, &start->sim->place, start->error);
 }
 
+/* A thread inherits its creator's floating-point mode, and the caller's own loops will use these.
+ */
+static void create_threads(starting *start)
+{
+    stn_float_leave(start->callers_mode);
+#pragma omp parallel num_threads(start->sim->place.target.cpu.threads)
+    {
+#pragma omp barrier
+    } stn_float_enter();
+}
+
 stn_job stn_sim_job(const stn_sim *sim, const stn_program *program, const int64_t grid[3])
 {
     stn_job job = {.program = program, .schedule = sim->options.schedule, .ranks = sim->comm->size};
@@ -218,15 +230,17 @@ static void begin_pacing(starting *start)
 
 stn_status stn_sim_start(stn_sim *sim)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     static void (*const stages[])(starting *) = {
         check_description, find_checkpoint, parse_program, take_grid_option, take_files_grid,
-        settle_grid,       plan_results,    place_rank,    divide_grid,      create_engine,
-        probe_files,       load_state,      begin_pacing};
+        settle_grid,       plan_results,    place_rank,    create_threads,   divide_grid,
+        create_engine,     probe_files,     load_state,    begin_pacing};
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_DESCRIBING);
     if (status != STN_OK)
         return status;
     const double began = stn_seconds();
-    starting start = {.sim = sim, .options = &sim->options, .error = &sim->error};
+    starting start = {
+        .sim = sim, .options = &sim->options, .error = &sim->error, .callers_mode = callers_mode};
     for (size_t stage = 0; stage < sizeof stages / sizeof *stages; stage++) {
         stages[stage](&start);
         if (stn_agree(sim->comm, &sim->error) != STN_OK)

@@ -58,6 +58,7 @@ static void summarise(const stn_sim *sim, const stn_times *times, stn_text *text
 
 stn_status stn_sim_get_summary(stn_sim *sim, const char **text)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_STARTED);
     if (status != STN_OK)
         return status;

@@ -26,6 +26,7 @@ static stn_status check_trace_request(stn_sim *sim, int64_t receiver, int64_t fi
 stn_status stn_sim_read_trace(stn_sim *sim, int64_t receiver, int64_t first, int64_t count,
                               double *values)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_STARTED);
     if (status != STN_OK)
         return status;

@@ -83,6 +83,7 @@ stn_status stn_sim_assign(stn_sim *sim, const char *assignments)
 
 stn_status stn_sim_set_value(stn_sim *sim, const char *name, double value)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_WORKING);
     if (status != STN_OK)
         return status;
@@ -93,6 +94,7 @@ stn_status stn_sim_set_value(stn_sim *sim, const char *name, double value)
 
 stn_status stn_sim_get_value(stn_sim *sim, const char *name, double *value)
 {
+    STN_PLAIN_FLOATS(callers_mode);
     const stn_status status = stn_sim_enter(sim, __func__, STN_PHASE_STARTED);
     if (status != STN_OK)
         return status;

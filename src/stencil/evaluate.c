@@ -1,6 +1,5 @@
 #include "stencil/evaluate.h"
 
-#include "base/float_mode.h"
 #include "base/memory.h"
 #include "stencil/operations.h"
 
@@ -29,7 +28,6 @@ struct stn_evaluator {
 void stn_evaluate_uniforms(const stn_program *program, const double *values, double *uniforms)
 {
     const bool single = program->precision == STN_PRECISION_F32;
-    const uint64_t callers = stn_float_enter();
     for (int n = 0; n < program->uniform_count; n++) {
         const stn_node *node = &program->graph.nodes[program->uniforms[n]];
         double operands[3] = {node->op == STN_OP_VALUE ? values[node->index] : node->value, 0, 0};
@@ -39,7 +37,6 @@ void stn_evaluate_uniforms(const stn_program *program, const double *values, dou
                           ? operands[0]
                           : stn_operate(node->op, single && node->real, operands);
     }
-    stn_float_leave(callers);
 }
 
 static bool varies(const stn_node *node)

@@ -28,7 +28,7 @@ typedef struct stn_evaluator stn_evaluator;
 stn_evaluator *stn_evaluator_create(const stn_graph *graph, const int *roots, int root_count,
                                     stn_precision precision);
 void stn_evaluator_free(stn_evaluator *evaluator);
-/* Needs the plain mode of base/float_mode.h, and flushes f32 subnormals itself. */
+/* Flushes f32 subnormals itself. */
 void stn_evaluate_row(stn_evaluator *evaluator, const stn_row *row);
 /* The last row's values of roots[root], widened to double. */
 const double *stn_evaluator_result(const stn_evaluator *evaluator, int root);

@@ -1,6 +1,5 @@
 #include "stencil/program.h"
 
-#include "base/float_mode.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "stencil/syntax.h"
@@ -38,11 +37,9 @@ stn_status stn_program_parse(const char *text, size_t length, const char *name,
     const stn_source source = {name, program->text, &own};
     stn_syntax *syntax = STN_NEW(stn_syntax, 1);
     if (stn_source_allocated(&source, program->name && program->text && syntax)) {
-        const uint64_t callers = stn_float_enter(); /* numbers are read and folded */
         stn_parse(&source, program, syntax);
         if (!stn_source_failed(&source))
             stn_assemble(&source, syntax, program);
-        stn_float_leave(callers);
         free(syntax->expressions);
     }
     free(syntax);

@@ -1,4 +1,4 @@
-foreach(name IN ITEMS math operations order errors text limits float_mode)
+foreach(name IN ITEMS math operations order errors text limits)
   stn_test(${name})
 endforeach()
 stn_test(meaning SOURCES direct.c)
