@@ -16,6 +16,8 @@ set_target_properties(gpusim PROPERTIES OUTPUT_NAME cuda SUFFIX .so.1
 # Every GPU test waits for the interpreter, so it is optimised and unsanitised in every build.
 target_compile_options(gpusim PRIVATE -O3 -fopenmp-simd -fno-trapping-math -fno-sanitize=all)
 target_link_options(gpusim PRIVATE -fno-sanitize=all)
+# All instructions share one `omp simd` loop, and Clang warns of each that it leaves scalar.
+target_compile_options(gpusim PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 include(CheckCSourceRuns)
 check_c_source_runs(
   "int main(void) { return !(__builtin_cpu_supports(\"avx2\") && __builtin_cpu_supports(\"fma\")
