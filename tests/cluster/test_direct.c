@@ -2,6 +2,7 @@
  * checks fires on wrong use, without leaving the other rank waiting. */
 #include "cluster/place.h"
 
+#include "gpusim/gpusim.h"
 #include "support/check.h"
 
 #include <stdlib.h>
@@ -81,11 +82,13 @@ static stn_place place_with(stn_comm *comm, const char *transport)
 
 static void check_transport(stn_comm *comm, const char *asked, bool direct, const char *reason)
 {
+    const int handles = gpusim_open()->live_handles();
     stn_place place = place_with(comm, asked);
     CHECK_INT(place.target.network.direct, direct);
     CHECK_CONTAINS(place.transport, direct ? "direct" : "staged");
     CHECK_CONTAINS(place.transport_reason, reason);
     stn_place_free(&place);
+    CHECK_INT(gpusim_open()->live_handles() - handles, direct); /* the context, kept for MPI */
 }
 
 static void test_choice(stn_comm *comm)
