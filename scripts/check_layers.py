@@ -9,10 +9,23 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# Each may include those before it.
-LAYERS = ["base", "stencil", "decomp", "tune", "device", "kernels", "halo", "engine", "cluster",
-          "io", "sim"]  # fmt: skip
+# What each layer may include besides itself. Only those above it count, so there is no cycle.
+USES = {
+    "base": "",
+    "stencil": "base",
+    "decomp": "base",
+    "tune": "base stencil decomp",
+    "device": "base tune",
+    "kernels": "base stencil tune device",
+    "halo": "base kernels",
+    "engine": "base stencil tune device kernels halo",
+    "cluster": "base tune device kernels",
+    "io": "base stencil engine cluster",
+    "sim": "base stencil decomp tune device engine cluster io",
+}
+LAYERS = list(USES)
 LAST_CORE_LAYER = LAYERS.index("engine")
+BACK_ENDS = {"cpu": "CPU", "gpu": "GPU", "cuda": "GPU"}
 CLUSTER_HEADER = re.compile(r"(mpi|mpi-ext|hdf5|hwloc|stencilon)\.h|hwloc/.*")
 PUBLIC_API_APPS = {"heat", "wave"}
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
@@ -26,7 +39,12 @@ def resolve(source: Path, name: str) -> Path | None:
     return None
 
 
-def library_fault(layer: str, name: str, target: Path | None) -> str | None:
+def back_ends(path: Path) -> set[str]:
+    return {BACK_ENDS[folder] for folder in path.parent.parts if folder in BACK_ENDS}
+
+
+def library_fault(source: Path, name: str, target: Path | None) -> str | None:
+    layer = source.parts[1]
     if layer not in LAYERS:
         return f"src/{layer} is not a layer; add it to scripts/check_layers.py"
     rank = LAYERS.index(layer)
@@ -34,8 +52,11 @@ def library_fault(layer: str, name: str, target: Path | None) -> str | None:
         return f"{layer} must build without MPI, HDF5 and hwloc"
     if target is None or target.parts[0] == "include":
         return None
-    if target.parts[0] != "src" or target.parts[1] not in LAYERS[: rank + 1]:
-        return f"{layer} may include only itself and the layers below it"
+    allowed = [*(used for used in LAYERS[:rank] if used in USES[layer].split()), layer]
+    if target.parts[0] != "src" or target.parts[1] not in allowed:
+        return f"{layer} may include only {', '.join(allowed)}"
+    if len(back_ends(source) | back_ends(target)) > 1:
+        return "the CPU and GPU back ends may not include each other"
     return None
 
 
@@ -43,7 +64,7 @@ def fault(source: Path, name: str) -> str | None:
     target = resolve(source, name)
     top, folder = source.parts[0], source.parts[1]
     if top == "src":
-        return library_fault(folder, name, target)
+        return library_fault(source, name, target)
     if target is None or target.parts[0] == "include":
         return None
     if top == "include":

@@ -4,6 +4,7 @@ tests/cli/test_checkpoints.py and test_files.c restart from version-1 files.
 """
 
 import json
+import math
 import re
 from pathlib import Path
 
@@ -119,3 +120,30 @@ def test_programs_keep_their_flags(launch):
         command, flags = line.split(": ")
         listed = re.findall(r"^  (--[a-z-]+)", launch(*command.split(), "--help").stdout, re.M)
         assert set(flags.split()) <= set(listed), command
+
+
+def test_the_language_keeps_its_meaning(launch):
+    flags = ["--grid", "8x6x4", "--report", "report.json", "--param", "h=0.5"]
+    launch("stencilon", "run", HERE / "version1.stencil", *flags, ranks=2, env=NO_COMPILER)
+    report = json.loads((launch.folder / "report.json").read_text())
+    functions = [math.sqrt, math.floor, math.exp, math.log, math.sin, math.cos, math.tan, math.tanh]
+    assert (report["steps"], report["scalars"]) == (4, {"t": 5})
+    assert report["reductions"] == pytest.approx(
+        {
+            "operators": 2 - 4 + 0.5 + 3.5 + 100,
+            "logic": 5,
+            "functions": sum(f(1.5) for f in functions) + 1.5 + 1.5**0.3 + 1.5 + 2 + math.pi,
+            "in_range": 8 * 6 * 4,
+            "differences": 6 + 2 + 2 + 7 + 5,
+            "wrapped": 3,
+            "constant_ghost": 7,
+            "dirichlet_ghost": 2 * 2 - 1,
+            "neumann_ghost": 49 + 3 * 0.5,
+            "input_ghost": 5,
+            "held": 9,
+            "moved": 12.5,
+            "rise": 8 * 6 * 4 * 2,
+            "least": 8,
+        },
+        rel=1e-13,
+    )

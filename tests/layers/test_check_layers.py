@@ -1,0 +1,32 @@
+"""The check of the layers refuses each kind of wrong include."""
+
+import subprocess
+import sys
+
+import pytest
+from conftest import SOURCE
+
+
+@pytest.mark.parametrize(
+    ("source", "included", "complaint"),
+    [
+        ("src/tune/a.c", "decomp/b.h", None),
+        ("src/decomp/a.c", "tune/b.h", "decomp may include only base, decomp"),
+        ("src/decomp/a.c", "stencil/b.h", "decomp may include only base, decomp"),
+        ("src/kernels/cuda/a.c", "tune/gpu/b.h", None),
+        ("src/kernels/cpu/a.c", "tune/gpu/b.h", "may not include each other"),
+        ("src/engine/a.c", "mpi.h", "without MPI"),
+        ("src/extra/a.c", "base/b.h", "not a layer"),
+        ("apps/tool/a.c", "sim/b.h", None),
+        ("apps/heat/a.c", "sim/b.h", "only the public header"),
+        ("include/a.h", "base/b.h", "only public headers"),
+    ],
+)
+def test_include(tmp_path, source, included, complaint):
+    for path, text in [(source, f'#include "{included}"\n'), (f"src/{included}", "")]:
+        (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / path).write_text(text)
+    command = [sys.executable, SOURCE / "scripts" / "check_layers.py", source]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == bool(complaint)
+    assert (complaint or "") in done.stderr
