@@ -2,7 +2,8 @@
  * the same status, nothing may leak or hang, and the checkpoint must stay whole.
  *
  * An allocation or HDF5 call is failed once for each call stack that leads to it. With
- * STN_EVERY_FAULT set, it is failed every time it is made, which takes many minutes. */
+ * STN_EVERY_FAULT set, it is failed every time it is made, which takes many minutes.
+ * An argument, such as "saving", keeps the faults to that scenario. */
 #include "sim/faults.h"
 #include "sim/harness.h"
 
@@ -11,6 +12,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static const char program[] = "dims 2\nfield u\ninput c\nparam a = 0.1\ninit u = i + j\n"
@@ -18,6 +20,7 @@ static const char program[] = "dims 2\nfield u\ninput c\nparam a = 0.1\ninit u =
 static const char *backend = "cpu";
 static const gpusim_control *driver;
 static bool every_fault;
+static const char *only_scenario;
 
 /* Each scenario goes on after a failure, as a careless caller would, and gives the first. */
 typedef struct outcome {
@@ -151,6 +154,8 @@ static void fail_each(const char *name, const char *scenario, fault_kind kind, i
     static const char *const calls[] = {"driver calls", "allocations", "HDF5 calls"};
     const outcome expected = play(scenario);
     REQUIRE(expected.status == STN_OK);
+    if (only_scenario && strcmp(name, only_scenario) != 0)
+        return;
     int round = 1, survived = 0;
     for (;; round++) {
         const holdings before = take_stock();
@@ -177,14 +182,24 @@ static void fail_each(const char *name, const char *scenario, fault_kind kind, i
                calls[kind], survived);
 }
 
+/* Open MPI hands out the lowest free index, so a leaked communicator shows here. */
+static int free_communicator(void)
+{
+    int index = 0;
+#ifdef OPEN_MPI
+    MPI_Comm probe;
+    MPI_Comm_dup(MPI_COMM_WORLD, &probe);
+    index = MPI_Comm_c2f(probe);
+    MPI_Comm_free(&probe);
+#endif
+    return index;
+}
+
 static void check_a_thousand_cycles(void)
 {
     outcome first = compute();
     const holdings before = take_stock();
-    MPI_Comm probe;
-    MPI_Comm_dup(MPI_COMM_WORLD, &probe);
-    const MPI_Fint lowest_free = MPI_Comm_c2f(probe);
-    MPI_Comm_free(&probe);
+    const int lowest_free = free_communicator();
     for (int cycle = 0; cycle < 1000; cycle++) {
         const outcome again = cycle % 50 == 0   ? run(save)
                               : cycle % 50 == 1 ? run(restore)
@@ -192,16 +207,12 @@ static void check_a_thousand_cycles(void)
         REQUIRE(again.status == STN_OK && (cycle % 50 < 2 || again.total == first.total));
     }
     CHECK(same_holdings(before, take_stock()));
-    /* Open MPI hands out the lowest free index, so a leaked communicator shows here. */
-    MPI_Comm_dup(MPI_COMM_WORLD, &probe);
-#ifdef OPEN_MPI
-    CHECK_INT(MPI_Comm_c2f(probe), lowest_free);
-#endif
-    MPI_Comm_free(&probe);
+    CHECK_INT(free_communicator(), lowest_free);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    only_scenario = argc > 1 ? argv[1] : NULL;
     /* Exploring the machine would take most of each start. */
     setenv("HWLOC_PLUGINS_PATH", "", 1);
     harness_begin(false);
@@ -224,7 +235,8 @@ int main(void)
                 fail_each("drawing", draw, kind, victim);
             }
         }
-    check_a_thousand_cycles();
+    if (!only_scenario)
+        check_a_thousand_cycles();
     if ((driver = gpusim_open())) {
         backend = "cuda";
         fail_each("computing", NULL, FAULT_NONE, 1);
