@@ -14,10 +14,20 @@ STN_FUNCTION stn_wide fetch(stn_operand operand, int n)
     return value;
 }
 
+/* As x86 does it: a result goes if it is below FLT_MIN when rounded to all 24 bits. */
 STN_FUNCTION stn_wide flush(stn_wide x)
 {
     const stn_wide zero = STN_FROM_BITS(STN_TO_BITS(x) & STN_SIGN_BIT);
-    return STN_IF_LESS(stn_math_magnitude(x), STN_SPLAT(FLT_MIN), zero, x);
+    return STN_IF_LESS(stn_math_magnitude(x), STN_SPLAT(FLT_MIN * (1 - 0x1p-25)), zero, x);
+}
+
+/* Just below FLT_MIN a float has too few bits left for `flush` to judge by; twice the result has
+ * all. */
+STN_FUNCTION stn_wide fma_single(stn_wide a, stn_wide b, stn_wide c)
+{
+    const stn_wide twice = STN_FMA_SINGLE(a + a, b, c + c);
+    return STN_IF_LESS(stn_math_magnitude(twice), STN_SPLAT(2.0 * FLT_MIN), twice * STN_SPLAT(0.5),
+                       STN_FMA_SINGLE(a, b, c));
 }
 
 #define STN_EACH(result)                                                                           \
@@ -25,7 +35,7 @@ STN_FUNCTION stn_wide flush(stn_wide x)
         const stn_wide a = fetch(first, n), b = fetch(second, n), c = fetch(third, n);             \
         stn_wide value = (result);                                                                 \
         if (single)                                                                                \
-            value = flush(STN_NARROW(value));                                                      \
+            value = STN_NARROW(flush(value));                                                      \
         memcpy(out + n, &value, sizeof value);                                                     \
         (void)b, (void)c;                                                                          \
     }                                                                                              \
@@ -55,7 +65,7 @@ STN_FUNCTION void operate(stn_op op, bool single, const stn_operand operands[3],
     case STN_OP_DIV:
         STN_EACH(a / b);
     case STN_OP_FMA:
-        STN_EACH(single ? STN_FMA_SINGLE(a, b, c) : STN_FMA(a, b, c));
+        STN_EACH(single ? fma_single(a, b, c) : STN_FMA(a, b, c));
     case STN_OP_LT:
         STN_EACH(STN_IF_LESS(a, b, one, zero));
     case STN_OP_LE:

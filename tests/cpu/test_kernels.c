@@ -148,6 +148,30 @@ static void test_subnormals(void)
     }
 }
 
+#ifdef __x86_64__
+/* Results of 2^-126 * (1 - 2^-24) would round up to FLT_MIN, but the processor flushes them. So
+ * must the evaluator, and a kernel that flushes by hand. */
+static void test_just_below_the_least_float(void)
+{
+#define EDGE                                                                                       \
+    "dims 1\nfield product, quotient, fused, rounded, v\ninput a, b, c\n"                          \
+    "init a = 2^-126\ninit b = 1 + (i - 4)*2^-24\ninit c = (i - 4)*2^-24\n"                        \
+    "product' = a * b\nquotient' = b / (1/a)\nfused' = a*c + a\n"                                  \
+    "rounded' = (i + 2^24 - 4) * 2^-150\n"
+    const char *const texts[] = {EDGE, EDGE "v' = exp(-600 - i) > 0\n"};
+    for (int n = 0; n < 2; n++) {
+        run_result got;
+        run_both(
+            (run_case){.text = texts[n], .grid = {9}, .steps = 1, .precision = STN_PRECISION_F32},
+            "", &got);
+        const char *const names[] = {"product", "quotient", "fused", "rounded"};
+        for (int at = 0; at < 4; at++)
+            CHECK(run_array(&got, names[at])[3] == 0 && run_array(&got, names[at])[4] == FLT_MIN);
+        run_free(&got);
+    }
+}
+#endif
+
 static bool keeps_subnormals(void)
 {
     volatile float least = FLT_MIN, half = least / 2;
@@ -216,6 +240,9 @@ int main(void)
     test_reductions();
     test_long_sum();
     test_subnormals();
+#ifdef __x86_64__
+    test_just_below_the_least_float();
+#endif
     test_mode();
     test_huge_stage();
     test_broken_compiler();

@@ -95,7 +95,6 @@ INLINE f64 f64_pick(i64 mask, f64 a, f64 b) { return (f64)((mask & (i64)a) | (~m
 INLINE f32 f32_pick(i32 mask, f32 a, f32 b) { return (f32)((mask & (i32)a) | (~mask & (i32)b)); }
 INLINE f64 f64_truth(i64 mask) { return (f64)(mask & (i64)f64_splat(1)); }
 INLINE f32 f32_truth(i32 mask) { return (f32)(mask & (i32)f32_splat(1)); }
-INLINE f32 f32_flush(f32 a) { return (f32)((i32)a & ~((f32_abs(a) < 0x1p-126f) & 0x7fffffff)); }
 
 /* A vector of floats stands for two of doubles. */
 typedef float half __attribute__((vector_size(VECTOR_BYTES / 2)));
@@ -113,6 +112,23 @@ INLINE f32 narrow(f64 a, f64 b)
     half low = __builtin_convertvector(a, half), high = __builtin_convertvector(b, half);
     return (f32){HALF(low, 0), HALF(high, 0)};
 }
+
+/* Flushing by hand, with x86's rule: a result goes if it is below 2^-126 when rounded to all 24
+ * bits, which twice the result still has. */
+INLINE f32 flushed(f32 a, f32 twice)
+{
+    return (f32)((i32)a & ~((f32_abs(twice) < 0x1p-125f) & 0x7fffffff));
+}
+INLINE f32 flushed_exact(f32 a) { return flushed(a, a + a); }
+INLINE f32 flushed_add(f32 a, f32 b) { return flushed_exact(a + b); }
+INLINE f32 flushed_sub(f32 a, f32 b) { return flushed_exact(a - b); }
+INLINE f32 flushed_mul(f32 a, f32 b) { return flushed(a * b, (a + a) * b); }
+INLINE f32 flushed_div(f32 a, f32 b) { return flushed(a / b, (a + a) / b); }
+INLINE f32 flushed_fma(f32 a, f32 b, f32 c)
+{
+    return flushed(f32_fma(a, b, c), f32_fma(a + a, b, c + c));
+}
+INLINE f32 flushed_narrow(f64 a, f64 b) { return flushed(narrow(a, b), narrow(a + a, b + b)); }
 
 static const double counting[8] = {0, 1, 2, 3, 4, 5, 6, 7};
 INLINE f64 count_from(long long first) { return (f64){HALF(counting, 0)} + (double)first; }

@@ -116,6 +116,11 @@ static void add_value(const writer *w, int n, int half, stn_text *value)
         args[arg] = name_of(w, node->arg[arg], half);
     const char *a = args[0].text, *b = args[1].text, *c = args[2].text;
 
+    if (w->flush && node->real && node->op >= STN_OP_ADD && node->op <= STN_OP_FMA) {
+        stn_text_add(value, "flushed_%s(%s, %s%s%s)", stn_op_name(node->op), a, b,
+                     arity > 2 ? ", " : "", c);
+        return;
+    }
     switch (node->op) {
     case STN_OP_CONST:
         stn_text_add(value, "%s_splat(%s)", type, literal(node->value).text);
@@ -131,7 +136,8 @@ static void add_value(const writer *w, int n, int half, stn_text *value)
         break;
     case STN_OP_ROUND:
         if (w->single)
-            stn_text_add(value, "narrow(%s, %s)", a, name_of(w, node->arg[0], 1).text);
+            stn_text_add(value, "%snarrow(%s, %s)", w->flush ? "flushed_" : "", a,
+                         name_of(w, node->arg[0], 1).text);
         else
             stn_text_add(value, "%s", a);
         break;
@@ -162,21 +168,13 @@ static void add_value(const writer *w, int n, int half, stn_text *value)
     }
 }
 
-static bool needs_flush(const writer *w, const stn_node *node)
-{
-    return w->flush && node->real &&
-           (node->op == STN_OP_ROUND || (node->op >= STN_OP_ADD && node->op <= STN_OP_FMA));
-}
-
 static void write_node(const writer *w, int n)
 {
-    const stn_node *node = node_at(w, n);
     for (int half = 0; half < halves_of(w, n); half++) {
         stn_text value = {0};
-        bool flush = needs_flush(w, node);
         add_value(w, n, half, &value);
-        stn_text_line(w->text, "const %s %s = %s%s%s;", type_of(w, n), name_of(w, n, half).text,
-                      flush ? "f32_flush(" : "", stn_text_get(&value), flush ? ")" : "");
+        stn_text_line(w->text, "const %s %s = %s;", type_of(w, n), name_of(w, n, half).text,
+                      stn_text_get(&value));
         w->text->failed |= value.failed;
         stn_text_free(&value);
     }
