@@ -118,9 +118,8 @@ int stn_app_grid(const stn_app *app, int *dims, int64_t extents[3])
 
 int stn_app_default(stn_app *app, const char *key, const char *value)
 {
-    if (stn_app_flag(app, key))
-        return STN_EXIT_DONE;
-    return stn_app_check(app, stn_sim_set_option(app->sim, key, value));
+    const char *given = stn_app_flag(app, key);
+    return stn_app_check(app, stn_sim_set_option(app->sim, key, given ? given : value));
 }
 
 int stn_app_set_numbers(stn_app *app, const char *key, const double *values, int count)

@@ -24,22 +24,16 @@ static double value_of(const stn_app *app, const char *name)
     return value;
 }
 
-/* What the user asked for; 0 for what they did not. */
-typedef struct timing {
-    double end, dt;
-} timing;
-
-static int read_timing(stn_app *app, timing *asked)
+/* `end` is left alone if the run is counted in steps. */
+static int read_length(stn_app *app, double *end)
 {
-    int status = stn_app_positive(app, "time", &asked->end);
-    if (!status)
-        status = stn_app_positive(app, "time-step", &asked->dt);
+    const int status = stn_app_positive(app, "time", end);
     if (status)
         return status;
     const bool counted = stn_app_flag(app, "steps");
-    if (counted && asked->end > 0)
+    if (counted && *end > 0)
         return stn_app_refuse(app, "give --time or --steps, not both");
-    if (counted || asked->end > 0)
+    if (counted || *end > 0)
         return STN_EXIT_DONE;
     if (stn_app_flag(app, "input"))
         return stn_app_refuse(app, "say how long to run, with --time SECONDS or --steps N");
@@ -62,52 +56,57 @@ static int find_limit(stn_app *app, double *limit)
 }
 
 /* Sets the steps to reach, and shortens `dt` so that a whole number of them ends at `end`. */
-static int aim_at(stn_app *app, double end, bool restored, double *dt)
+static int aim_at(stn_app *app, double end, double *dt)
 {
     const double slack = 1e-3; /* of a step: `time` is a long sum */
+    const double now = value_of(app, "time"), left = end - now;
+    const double saved = value_of(app, "dt"); /* 0 unless a checkpoint has set it */
+    if (left < -slack * saved)
+        return stn_app_refuse(app, "the checkpoint is at %g s, already past --time %g", now, end);
+    double count = fmax(1, ceil(left / *dt * (1 - 1e-12)));
+    if (count > 1e15)
+        return stn_app_refuse(app, "--time %g needs %.3g steps of %g s; check the units", end,
+                              count, *dt);
+    /* A restart keeps a step that does as well, so the same command goes on with the same bits. */
+    const double saved_count = saved > 0 ? round(left / saved) : INFINITY;
+    if (saved_count <= count && fabs(left - saved_count * saved) <= slack * saved &&
+        saved <= *dt * (1 + 1e-9)) {
+        count = saved_count;
+        *dt = saved;
+    } else if (left > slack * saved) {
+        *dt = left / count;
+    } else {
+        count = 0;
+    }
     int64_t step = 0;
     stn_sim_get_info(app->sim, "step", &step);
-    const double now = value_of(app, "time"), exact = (end - now) / *dt;
-    if (exact < -slack)
-        return stn_app_refuse(app, "the checkpoint is at %g s, already past --time %g", now, end);
-    if (exact > 1e15)
-        return stn_app_refuse(app, "--time %g needs %.3g steps of %g s; check the units", end,
-                              exact, *dt);
-    double count = round(exact);
-    if (!restored || fabs(exact - count) > slack) {
-        count = fmax(1, ceil(exact * (1 - 1e-12)));
-        *dt = (end - now) / count;
-    }
     count += (double)step;
     return stn_app_set_numbers(app, "steps", &count, 1);
 }
 
-static int choose_step(stn_app *app, bool restored, timing asked)
+static int choose_step(stn_app *app, double end)
 {
     double limit;
     int status = find_limit(app, &limit);
     if (status)
         return status;
-    /* The param is 0 unless a checkpoint has set it. A restart keeps a step that --time once
-     * shortened, so that the same command goes on with the same bits. */
-    double dt = value_of(app, "dt");
-    if (asked.dt > 0 && !(restored && asked.end > 0 && dt <= asked.dt * (1 + 1e-9)))
-        dt = asked.dt;
+    double dt = value_of(app, "chosen_dt");
     if (dt == 0)
         dt = default_share_of_limit * limit;
+    /* The slack covers single precision, and the rounding of the advice. */
     if (dt > limit * (1 + 1e-6))
         return stn_app_refuse(
-            app, "a time step of %g s is unstable here; give a --time-step of at most %.6g", dt,
+            app, "a time step of %g s is unstable here; give a --time-step of at most %.7g", dt,
             limit);
-    if (asked.end > 0)
-        status = aim_at(app, asked.end, restored, &dt);
+    if (end > 0)
+        status = aim_at(app, end, &dt);
     if (!status && dt != value_of(app, "dt"))
         status = stn_app_check(app, stn_sim_set_value(app->sim, "dt", dt));
     if (status)
         return status;
     int64_t steps = 0;
     stn_sim_get_info(app->sim, "steps", &steps);
-    stn_app_say(app, "time      %" PRId64 " steps of %.4g s (the stable limit is %.4g s)", steps,
+    stn_app_say(app, "time      to step %" PRId64 ", by %.4g s (the stable limit is %.4g s)", steps,
                 dt, limit);
     return stn_app_set_numbers(app, "time-step", &dt, 1);
 }
@@ -151,16 +150,16 @@ static int describe_body(stn_app *app, const stn_heat_problem *problem)
 static int run(stn_app *app)
 {
     stn_heat_problem problem;
-    timing asked = {0};
+    double end = 0;
     int status = stn_heat_read_problem(app, &problem);
     if (!status)
-        status = read_timing(app, &asked);
+        status = read_length(app, &end);
     if (!status)
         status = start(app, &problem);
     if (!status)
         status = describe_body(app, &problem);
     if (!status)
-        status = choose_step(app, problem.restarting, asked);
+        status = choose_step(app, end);
     return status ? status : stn_app_run(app);
 }
 

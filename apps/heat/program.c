@@ -18,7 +18,7 @@ static void write_property(FILE *out, const char *name, bool array, int otherwis
 static void write_declarations(FILE *out, const stn_heat_problem *problem)
 {
     fprintf(out, "# Heat conduction by finite volumes, in SI units.\ndims %d\n", problem->dims);
-    fputs("field temperature\nscalar time = 0\nparam dt = 0\n", out);
+    fputs("field temperature\nscalar time = 0\nparam dt = 0\nparam chosen_dt = 0\n", out);
     write_property(out, "conductivity", problem->conductivity_array, 1);
     write_property(out, "capacity", problem->capacity_array, 1);
     write_property(out, "source", problem->source_array, 0);
@@ -151,6 +151,7 @@ static int set_params(stn_app *app, int dims)
     } properties[] = {
         {"conductivity", "conductivity", stn_app_positive},
         {"capacity", "capacity", stn_app_positive},
+        {"time-step", "chosen_dt", stn_app_positive},
         {"source", "source", stn_app_number},
         {"temperature", "ambient", stn_app_number},
     };

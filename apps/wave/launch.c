@@ -29,11 +29,9 @@ static int describe_grid(stn_app *app, const stn_shot *shot)
         status = stn_app_set_numbers(app, "origin", origin, model->dims);
     if (!status)
         status = stn_app_set_numbers(app, "time-step", &shot->timing.dt, 1);
-    const char *precision = stn_app_flag(app, "precision");
     if (!status)
-        status = stn_app_check(
-            app, stn_sim_set_option(app->sim, "precision", precision ? precision : "f32"));
-    if (!status && stn_app_flag(app, "snapshot"))
+        status = stn_app_default(app, "precision", "f32");
+    if (!status && (stn_app_flag(app, "snapshot") || stn_app_flag(app, "snapshot-fields")))
         status = stn_app_default(app, "snapshot-fields", "pressure");
     return status;
 }

@@ -34,6 +34,7 @@ const stn_flag stn_wave_flags[] = {
     {"time-dispersion", "remove|keep",
      "the error that the time step puts in the traces\n"
      "(default: remove)"},
+    {"snapshot-fields", "A,B", "the arrays that --snapshot keeps (default: pressure)"},
     {"precision", "f32|f64", "of the arrays (default: f32)"},
     {0},
 };

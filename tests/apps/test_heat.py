@@ -99,6 +99,21 @@ def test_a_restart_on_other_ranks_gives_the_same_bits(heat):
     assert np.array_equal(resumed, whole)
 
 
+def test_a_step_shortened_for_one_time_does_not_slow_the_next(heat):
+    """The limit is 0.5 s, so the usual step is 0.45 s."""
+    flags = "--grid 16 --spacing 1 --conductivity 1 --capacity 1 --checkpoint c.h5 --restart c.h5"
+    for time, steps in [(4, 9), (4, 9), (4.001, 10), (8.001, 19)]:
+        _, report = heat(f"{flags} --time {time}")
+        assert (report["steps"], report["scalars"]["time"]) == (steps, pytest.approx(time))
+
+
+def test_a_run_to_a_time_goes_on_with_the_same_bits(heat):
+    flags = "--grid 16 --time 0.1 --checkpoint c.h5 --checkpoint-every 7"
+    whole, _ = heat(flags)
+    resumed, report = heat(f"{flags} --restart c.h5.previous --checkpoint again.h5")
+    assert 0 < report["first_step"] < report["steps"] and np.array_equal(resumed, whole)
+
+
 def test_the_gpu_gives_the_same_bits(heat):
     flags = "--steps 4 --boundary x-=fixed:300 --boundary y+=convective:3,20"
     on_gpu, report = heat(f"{flags} --backend cuda", gpus="h100", **rough_body())
