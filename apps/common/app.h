@@ -23,8 +23,9 @@ typedef struct stn_app_spec {
     const char *about, *example;
     /* The program's own, or NULL. One with the name of a flag of a run takes its place. */
     const stn_flag *flags;
-    const char *const *without; /* flags of a run that do not apply, ending in NULL; or NULL */
-    bool offline;               /* no MPI, no simulation and none of the flags of a run */
+    /* The flags of a run that do not apply, or else those that do. A list ends in NULL. */
+    const char *const *without, *const *only;
+    bool offline; /* no MPI, no simulation and none of the flags of a run */
     /* Runs on every rank and gives the exit status. The library's options are already set. */
     int (*body)(stn_app *app);
 } stn_app_spec;
@@ -44,6 +45,9 @@ struct stn_app {
 
 /* All of a program's main: help, MPI, the flags, signals, the body. */
 int stn_app_main(const stn_app_spec *spec, int argc, char **argv);
+
+/* Whether a list that ends in NULL, or is NULL, has the name. */
+bool stn_is_among(const char *name, const char *const *names);
 
 /* The last value of a flag, the library's included: "" for a switch, NULL if it was not given. */
 const char *stn_app_flag(const stn_app *app, const char *name);

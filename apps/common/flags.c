@@ -86,12 +86,19 @@ static const stn_flag *find_flag(const stn_flag *flags, const char *name, size_t
     return NULL;
 }
 
+bool stn_is_among(const char *name, const char *const *names)
+{
+    for (; names && *names; names++)
+        if (strcmp(*names, name) == 0)
+            return true;
+    return false;
+}
+
 static bool applies(const stn_app_spec *spec, const stn_flag *option)
 {
-    for (const char *const *name = spec->without; name && *name; name++)
-        if (strcmp(*name, option->name) == 0)
-            return false;
-    return !spec->offline && !find_flag(spec->flags, option->name, strlen(option->name));
+    const char *name = option->name;
+    return !spec->offline && !find_flag(spec->flags, name, strlen(name)) &&
+           (spec->only ? stn_is_among(name, spec->only) : !stn_is_among(name, spec->without));
 }
 
 static const stn_flag *find_option(const stn_app_spec *spec, const char *name, size_t length)

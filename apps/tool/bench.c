@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { USUAL_STEPS = 48, ROOFLINE_STEPS = 12, ROOFLINE_WIDTH = 8192, ROOFLINE_ROWS = 4096 };
 
@@ -40,13 +39,6 @@ static void free_timing(timing *t)
     free(t->diagonal);
 }
 
-static bool is_among(const char *name, const char *const *names)
-{
-    while (*names && strcmp(*names, name) != 0)
-        names++;
-    return *names != NULL;
-}
-
 static bool is_roofline(const stn_bench_case *c)
 {
     return !c->headline && !c->in_suite;
@@ -55,7 +47,6 @@ static bool is_roofline(const stn_bench_case *c)
 /* A failure here comes back from the start. */
 static void describe(const bench *b, const stn_bench_case *c, stn_sim *sim)
 {
-    static const char *const own[] = {"cases", "once", "json", NULL};
     static const char *const of_a_case[] = {"grid",  "steps",    "precision",
                                             "ranks", "schedule", NULL};
     stn_sim_set_program(sim, c->text, c->name);
@@ -63,7 +54,8 @@ static void describe(const bench *b, const stn_bench_case *c, stn_sim *sim)
     stn_sim_set_option(sim, "precision", c->precision);
     for (int n = 0; n < b->app->given_count; n++) {
         const stn_given_flag *flag = &b->app->given[n];
-        if (!is_among(flag->name, own) && !(is_roofline(c) && is_among(flag->name, of_a_case)))
+        if (stn_is_among(flag->name, b->app->spec->only) &&
+            !(is_roofline(c) && stn_is_among(flag->name, of_a_case)))
             stn_sim_set_option(sim, flag->name, flag->value);
     }
 }
@@ -270,29 +262,9 @@ int stn_command_bench(int argc, char **argv)
         {"json", NULL, "prints JSON, with each result's values along the grid's diagonal"},
         {0},
     };
-    static const char *const without[] = {"param",
-                                          "input",
-                                          "nonfinite",
-                                          "output",
-                                          "report",
-                                          "csv",
-                                          "csv-every",
-                                          "picture",
-                                          "picture-field",
-                                          "picture-slice",
-                                          "snapshot",
-                                          "snapshot-every",
-                                          "snapshot-fields",
-                                          "snapshot-stride",
-                                          "snapshot-slice",
-                                          "spacing",
-                                          "origin",
-                                          "time-step",
-                                          "checkpoint",
-                                          "checkpoint-every",
-                                          "restart",
-                                          "quiet",
-                                          NULL};
+    static const char *const only[] = {"grid",      "steps",    "precision", "backend", "threads",
+                                       "ranks",     "schedule", "model",     "tune",    "device",
+                                       "transport", "network",  "bind",      "shares",  NULL};
     static const stn_app_spec spec = {
         .name = "stencilon bench",
         .about =
@@ -301,7 +273,7 @@ int stn_command_bench(int argc, char **argv)
             "memory could feed single steps, measured in the same run.",
         .example = "stencilon bench --cases heat,wave --threads 2",
         .flags = flags,
-        .without = without,
+        .only = only,
         .body = run,
     };
     return stn_app_main(&spec, argc, argv);

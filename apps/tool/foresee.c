@@ -1,19 +1,15 @@
 #include "tool/foresee.h"
 
-#include "base/memory.h"
 #include "tool/finish.h"
-
-#include <string.h>
 
 /* These flags mean what they do for a run. */
 static void read_options(const stn_app *app, stn_options *options, stn_error *error)
 {
-    static const char *const keys[] = {"grid",    "precision", "backend",   "model", "schedule",
-                                       "threads", "network",   "transport", "shares"};
+    static const char *const keys[] = {"grid",    "precision", "backend",   "model",  "schedule",
+                                       "threads", "network",   "transport", "shares", NULL};
     for (int at = 0; at < app->given_count && error->status == STN_OK; at++)
-        for (int n = 0; n < STN_COUNT(keys); n++)
-            if (strcmp(app->given[at].name, keys[n]) == 0)
-                stn_options_set(options, keys[n], app->given[at].value, false, error);
+        if (stn_is_among(app->given[at].name, keys))
+            stn_options_set(options, app->given[at].name, app->given[at].value, false, error);
 }
 
 int stn_tool_foresee(const stn_app *app, stn_forecast_writer write)

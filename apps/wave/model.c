@@ -171,6 +171,8 @@ int stn_model_open(const stn_app *app, stn_wave_model *model)
                               .scale = 1,
                               .path = stn_app_flag(app, "input")};
     int status = stn_app_grid(app, &model->dims, model->extents);
+    if (!status && model->dims)
+        status = check_shape(app, model);
     if (!status)
         status = model->path ? open_file(app, model) : open_layers(app, model);
     if (!status)

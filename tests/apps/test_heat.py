@@ -94,7 +94,7 @@ def test_a_restart_on_other_ranks_gives_the_same_bits(heat):
     whole, _ = heat("--steps 60 --time-step 0.002", **rough_body())
     again = "--checkpoint state.h5 --restart state.h5"
     heat(f"--input in.h5 --steps 25 --time-step 0.002 {again}", ranks=3)
-    resumed, report = heat(f"--time 0.12 {again}")
+    resumed, report = heat(f"--input gone.h5 --time 0.12 {again}")
     assert report["scalars"]["time"] == pytest.approx(0.12)
     assert np.array_equal(resumed, whole)
 
