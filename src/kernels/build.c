@@ -127,7 +127,8 @@ stn_status stn_kernels_build(stn_plan *plan, stn_device *device, stn_comm *comm,
         if (stn_agree(comm, error) != STN_OK ||
             obtain(plan, comm, listener, &code, error) != STN_OK)
             break;
-        revised = active && round < MOST_REVISIONS && ops->revise && ops->revise(plan, &code);
+        revised =
+            active && round < MOST_REVISIONS && ops->revise && ops->revise(plan, &code, error);
         if (comm->ops->max(comm, &revised, 1, error) != STN_OK)
             break;
     }

@@ -60,7 +60,7 @@ typedef struct stn_kernels_ops {
     stn_status (*compile)(const stn_plan *plan, stn_code *code, stn_error *error);
     /* Changes the schedules that the log shows to be bad (they spill), and tells whether it did.
      * Keeps time_block and the user's choices. May be NULL. */
-    bool (*revise)(stn_plan *plan, const stn_code *code);
+    bool (*revise)(stn_plan *plan, const stn_code *code, stn_error *error);
     /* The plan and the device outlive the kernels. With no binary, the CPU uses the evaluator. */
     stn_status (*load)(const stn_plan *plan, stn_device *device, const stn_code *code,
                        stn_kernels **kernels, stn_error *error);

@@ -72,6 +72,8 @@ static stn_status read_target(const stn_forecast_request *request, stn_forecast 
     const bool cuda = device ? strcmp(device, "cpu") != 0 && !stn_is_cpu_file(device)
                              : stn_chosen(options->backend, "cuda") ||
                                    (options->model && !stn_chosen(options->backend, "cpu"));
+    if (cuda && read_gpus(device ? device : "h100", forecast, error) != STN_OK)
+        return error->status;
     if (stn_chosen(options->backend, cuda ? "cpu" : "cuda"))
         return stn_fail(error, STN_ERR_INPUT,
                         "--device %s does not go with --backend %s; leave one out", device,
@@ -82,10 +84,8 @@ static stn_status read_target(const stn_forecast_request *request, stn_forecast 
     target->network =
         stn_network_typical(target->backend, forecast->job.ranks > forecast->job.ranks_per_node,
                             stn_chosen(options->transport, "direct"));
-    if (stn_network_is_named(network) &&
-        stn_network_parse(network, &target->network, error) != STN_OK)
-        return error->status;
-    return cuda ? read_gpus(device ? device : "h100", forecast, error) : STN_OK;
+    return stn_network_is_named(network) ? stn_network_parse(network, &target->network, error)
+                                         : STN_OK;
 }
 
 /* Every node is taken to be like this machine, with its ranks unbound. */

@@ -74,6 +74,35 @@ static outcome compute(void)
     return end(sim, result);
 }
 
+/* On the caller's array, which a second simulation borrows. */
+static outcome embed(void)
+{
+    static const int64_t ghosts[6] = {1, 1, 1, 1};
+    double u[5][10] = {0}, c[3][8];
+    int64_t offset[3] = {0}, extents[3] = {0}, dims, shape[3];
+    outcome result = {0};
+    stn_sim *sim = begin("", &result), *borrower;
+    note(&result, stn_sim_choose_box(sim, offset, extents));
+    note(&result,
+         stn_sim_attach_array(sim, "u", u, STN_TYPE_DOUBLE, STN_MEMORY_HOST, ghosts, NULL));
+    note(&result, stn_sim_find_dataset(sim, "c.h5", "c", &dims, shape));
+    note(&result, stn_sim_read_dataset(sim, "c.h5", "c", offset, extents, STN_TYPE_DOUBLE, c));
+    note(&result, stn_sim_start(sim));
+    note(&result, stn_sim_step(sim, 3));
+    note(&result, stn_sim_begin_exchange(sim, "u"));
+    note(&result, stn_sim_end_exchange(sim));
+
+    note(&result, stn_sim_create(MPI_COMM_WORLD, &borrower));
+    note(&result, stn_sim_set_program(borrower, "dims 2\nfield a, b\na' = a[0,1] + b\n", NULL));
+    note(&result, stn_sim_set_option(borrower, "bind", "off"));
+    note(&result, stn_sim_share_array(borrower, "a", sim, "u"));
+    note(&result, stn_sim_share_array(borrower, "b", sim, "c"));
+    note(&result, stn_sim_start(borrower));
+    note(&result, stn_sim_step(borrower, 1));
+    stn_sim_destroy(borrower);
+    return end(sim, result);
+}
+
 static outcome run(const char *options)
 {
     outcome result = {0};
@@ -82,13 +111,14 @@ static outcome run(const char *options)
     return end(sim, result);
 }
 
-/* A scenario is the options of a run, or NULL for `compute`. */
+/* A scenario is the options of a run, NULL for `compute`, or `embedded`. */
 #define RECORDS "snapshot s.vtkhdf snapshot-stride 2 csv t.csv report r.json"
 static const char save[] = "steps 2 ranks 2x1 checkpoint c.h5";
 static const char restore[] = "steps 3 ranks 2x1 restart c.h5";
 static const char record[] = "steps 1 input c.h5 " RECORDS;
 static const char resume[] = "steps 2 restart c.h5 " RECORDS;
 static const char unpack[] = "steps 0 input packed.h5 output o.h5";
+static const char embedded[] = "";
 static const char draw[] = "steps 0 picture p.png";
 
 /* As h5py writes u with LZF, but in two runs of literal bytes. */
@@ -111,7 +141,7 @@ static void write_packed_input(void)
 
 static outcome play(const char *scenario)
 {
-    return scenario ? run(scenario) : compute();
+    return scenario == embedded ? embed() : scenario ? run(scenario) : compute();
 }
 
 typedef struct holdings {
@@ -230,6 +260,7 @@ int main(int argc, char **argv)
             fail_each("recording", record, kind, victim);
             fail_each("resuming", resume, kind, victim);
             fail_each("unpacking", unpack, kind, victim);
+            fail_each("embedding", embedded, kind, victim);
             if (kind == FAULT_ALLOCATION) {
                 fail_each("computing", NULL, kind, victim);
                 fail_each("drawing", draw, kind, victim);

@@ -187,8 +187,9 @@ static void test_revision(void)
     int registers;
     const double before = pressure(&j, &registers);
     CHECK(before <= 1);
-    CHECK(!stn_gpu_revise(&j.plan, STN_FUSED, STN_SHAPE_WHOLE, registers, 0));
-    CHECK(stn_gpu_revise(&j.plan, STN_FUSED, STN_SHAPE_WHOLE, registers, 200));
+    stn_error error = {0};
+    CHECK(!stn_gpu_revise(&j.plan, STN_FUSED, STN_SHAPE_WHOLE, registers, 0, &error));
+    CHECK(stn_gpu_revise(&j.plan, STN_FUSED, STN_SHAPE_WHOLE, registers, 200, &error));
     CHECK(pressure(&j, &registers) < before);
     CHECK_INT(j.plan.fused.of[STN_SHAPE_WHOLE].time_block, 3);
     CHECK_INT(j.plan.fused.of[STN_SHAPE_WHOLE].direction, STN_DIRECTION_Y);

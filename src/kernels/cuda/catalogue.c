@@ -131,7 +131,10 @@ static stn_status add_sweep(stn_catalogue *catalogue, int stage, stn_shape box_s
     if (!kernel->shaper)
         return stn_fail_memory(error);
     if (!stn_kernel_describe(kernel->shaper, schedule, &kernel->shape))
-        return stn_fail(error, STN_ERR_INPUT, "the schedule cannot run: %s", kernel->shape.refusal);
+        return kernel->shape.refusal == stn_kernel_no_memory
+                   ? stn_fail_memory(error)
+                   : stn_fail(error, STN_ERR_INPUT, "the schedule cannot run: %s",
+                              kernel->shape.refusal);
     add_sweep_parameters(catalogue, &kernel->shape);
     return STN_OK;
 }

@@ -30,19 +30,18 @@ static stn_status compile(const stn_plan *plan, stn_code *code, stn_error *error
                              &code->binary, &code->log, error);
 }
 
-static bool revise(stn_plan *plan, const stn_code *code)
+static bool revise(stn_plan *plan, const stn_code *code, stn_error *error)
 {
     stn_catalogue catalogue;
-    stn_error ignored = {0}; /* then the schedules stay as they are */
     bool changed = false;
-    const bool listed = stn_catalogue_create(plan, &catalogue, &ignored) == STN_OK;
-    for (int n = 0; listed && n < catalogue.count; n++) {
+    stn_catalogue_create(plan, &catalogue, error);
+    for (int n = 0; error->status == STN_OK && n < catalogue.count; n++) {
         const stn_cuda_kernel *kernel = &catalogue.kernels[n];
         stn_kernel_usage usage;
         if (kernel->role == STN_ROLE_SWEEP &&
             stn_nvrtc_usage(stn_text_get(&code->log), kernel->name, &usage))
             changed |= stn_gpu_revise(plan, kernel->subject, kernel->box_shape, usage.registers,
-                                      usage.spill_bytes);
+                                      usage.spill_bytes, error);
     }
     stn_catalogue_free(&catalogue);
     return changed;

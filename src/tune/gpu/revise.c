@@ -4,11 +4,11 @@
 
 /* What the compiler needed over the estimate, or 0 if the difference costs nothing. */
 static double register_scale(const stn_question *question, const stn_schedule *schedule,
-                             int registers, int spill_bytes)
+                             int registers, int spill_bytes, stn_error *error)
 {
     const stn_gpu *gpu = &question->plan->target.gpu;
     stn_kernel_shaper *shaper = stn_question_shaper(question);
-    stn_kernel_shape shape;
+    stn_kernel_shape shape = {0};
     double scale = 0;
     if (shaper && stn_kernel_describe(shaper, schedule, &shape)) {
         const int estimated = stn_estimate_of(&shape, NULL).registers;
@@ -19,22 +19,28 @@ static double register_scale(const stn_question *question, const stn_schedule *s
                  stn_resident_blocks(gpu, &shape, estimated))
             scale = (double)registers / estimated;
     }
+    if (!shaper || shape.refusal == stn_kernel_no_memory)
+        (void)stn_fail_memory(error);
     stn_kernel_shaper_free(shaper);
     return scale;
 }
 
-bool stn_gpu_revise(stn_plan *plan, int stage, stn_shape shape, int registers, int spill_bytes)
+bool stn_gpu_revise(stn_plan *plan, int stage, stn_shape shape, int registers, int spill_bytes,
+                    stn_error *error)
 {
     stn_schedule *schedule =
         &(stage == STN_FUSED ? &plan->fused : &plan->schedules[stage])->of[shape];
     const stn_question question = stn_plan_question(plan, stage, shape);
     const stn_search_options options = {
-        .register_scale = register_scale(&question, schedule, registers, spill_bytes)};
+        .register_scale = register_scale(&question, schedule, registers, spill_bytes, error)};
     stn_schedule revised;
-    stn_error error = {0};
+    stn_error refusal = {0};
     if (options.register_scale <= 1 ||
-        stn_gpu_search(&question, &options, &revised, &error) != STN_OK)
+        stn_gpu_search(&question, &options, &revised, &refusal) != STN_OK) {
+        if (refusal.status == STN_ERR_NOMEM)
+            (void)stn_fail_memory(error);
         return false;
+    }
     const bool changed = !stn_gpu_same_kernel(schedule, &revised);
     *schedule = revised;
     return changed;
