@@ -222,7 +222,7 @@ stn_status stn_series_open(stn_series *series, bool resume, stn_comm *comm, stn_
 }
 
 /* On rank 0. */
-static void make_room(series_file *file, int64_t step, stn_error *error)
+static void make_room(series_file *file, const stn_engine *engine, stn_error *error)
 {
     const stn_series *series = file->series;
     struct stat facts;
@@ -231,7 +231,9 @@ static void make_room(series_file *file, int64_t step, stn_error *error)
     else
         stn_file_reserve(series->path, series->path, facts.st_size,
                          stn_series_bytes(series, file->program), error);
-    double time = (double)step * (series->units->time_step > 0 ? series->units->time_step : 1);
+    int64_t step = stn_engine_state(engine)->step;
+    double time;
+    stn_time_now(series->units, engine, &time);
     stn_h5_open(&file->h5, series->path, series->path, STN_H5_UPDATE, NULL, error);
     resize(file, series->count + 1);
     stn_h5_move_row(&file->h5, TIMES, (hsize_t)series->count, H5T_NATIVE_DOUBLE, &time);
@@ -244,7 +246,7 @@ stn_status stn_series_append(stn_series *series, stn_comm *comm, stn_engine *eng
 {
     series_file file = file_of(series, engine);
     if (comm->rank == 0)
-        make_room(&file, stn_engine_state(engine)->step, error);
+        make_room(&file, engine, error);
 
     stn_agree(comm, error);
     stn_h5_open(&file.h5, series->path, series->path, STN_H5_UPDATE, comm, error);

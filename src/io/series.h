@@ -3,12 +3,7 @@
 #define STN_IO_SERIES_H
 
 #include "io/sample.h"
-
-/* What cells and steps stand for. */
-typedef struct stn_units {
-    double spacing[3], origin[3];
-    double time_step; /* 0 if there is none: time is then counted in steps */
-} stn_units;
+#include "io/units.h"
 
 typedef struct stn_series {
     const char *path;

@@ -60,8 +60,9 @@ static void compose_title(const stn_sim *sim, stn_text *title)
     const stn_slice slice = sim->results.picture_slice;
     stn_text_add(title, "%s at step %" PRId64, sim->program.arrays[sim->results.picture_array].name,
                  stn_sim_now(sim));
-    if (units->time_step > 0)
-        stn_text_add(title, ", t = %.4g", (double)stn_sim_now(sim) * units->time_step);
+    double time;
+    if (stn_time_now(units, sim->engine, &time))
+        stn_text_add(title, ", t = %.4g", time);
     if (slice.axis < sim->program.dims)
         stn_text_add(title, ", %c = %.6g", 'x' + slice.axis,
                      units->origin[slice.axis] + (double)slice.index * units->spacing[slice.axis]);

@@ -107,6 +107,14 @@ def test_a_step_shortened_for_one_time_does_not_slow_the_next(heat):
         assert (report["steps"], report["scalars"]["time"]) == (steps, pytest.approx(time))
 
 
+def test_snapshots_keep_the_time_when_a_restart_changes_the_step(heat, launch):
+    flags = "--grid 16 --checkpoint c.h5 --restart c.h5 --snapshot s.vtkhdf --snapshot-every 2"
+    heat(f"{flags} --steps 2 --time-step 0.004")
+    heat(f"{flags} --steps 4 --time-step 0.001")
+    with h5py.File(launch.folder / "s.vtkhdf") as file:
+        assert file["VTKHDF/Steps/Values"][()] == pytest.approx([0, 0.008, 0.01])
+
+
 def test_a_run_to_a_time_goes_on_with_the_same_bits(heat):
     flags = "--grid 16 --time 0.1 --checkpoint c.h5 --checkpoint-every 7"
     whole, _ = heat(flags)
