@@ -62,7 +62,7 @@ stn_status stn_checkpoint_restore(const char *path, stn_comm *comm, stn_engine *
 
 /* "/params/", "/scalars/" or "/reductions/". */
 const char *stn_symbol_group(stn_symbol_kind kind);
-/* Of what a source has added in `step` steps. */
-uint64_t stn_signal_checksum(const stn_point *source, int64_t step);
+/* The signal before `step`, summed with the scattered weights that docs/files.md defines. */
+double stn_signal_fingerprint(const stn_point *source, int64_t step);
 
 #endif

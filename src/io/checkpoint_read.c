@@ -7,6 +7,7 @@
 #include "io/traces.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 typedef struct reader {
@@ -188,18 +189,29 @@ static void check_points(reader *job, const char *group, const char *kind, const
         check_places(job, group, kind, points);
 }
 
+/* A signal that is computed again, by another C library perhaps, may differ in its last bits. */
+static bool is_same_signal(const stn_point *source, int64_t step, double saved)
+{
+    const double own = stn_signal_fingerprint(source, step);
+    double size = 0;
+    for (int64_t n = 0; n < source->length; n++)
+        size += fabs(source->signal[n]);
+    return own == saved || fabs(own - saved) <= 1e-11 * size;
+}
+
 static void check_signals(reader *job, const stn_points *sources)
 {
     if (sources->count == 0)
         return;
-    uint64_t *checksums = STN_NEW(uint64_t, sources->count);
-    if (!checksums)
+    double *fingerprints = STN_NEW(double, sources->count);
+    if (!fingerprints)
         (void)stn_fail_memory(job->error);
-    stn_h5_get(&job->h5, "/sources/signal_checksums", H5T_NATIVE_UINT64, sources->count, checksums);
-    for (int64_t at = 0; checksums && at < sources->count; at++)
-        if (checksums[at] != stn_signal_checksum(&sources->items[at], job->step))
+    stn_h5_get(&job->h5, "/sources/signal_fingerprints", H5T_NATIVE_DOUBLE, sources->count,
+               fingerprints);
+    for (int64_t at = 0; fingerprints && at < sources->count; at++)
+        if (!is_same_signal(&sources->items[at], job->step, fingerprints[at]))
             refuse_point(job, "source", at, "signal so far");
-    free(checksums);
+    free(fingerprints);
 }
 
 static void restore_keepsake(reader *job, const stn_keepsake *keepsake)

@@ -31,13 +31,15 @@ const char *stn_symbol_group(stn_symbol_kind kind)
                                        : "/reductions/";
 }
 
-uint64_t stn_signal_checksum(const stn_point *source, int64_t step)
+double stn_signal_fingerprint(const stn_point *source, int64_t step)
 {
-    /* A signal that has ended is the same as one that goes on with zeros. */
-    int64_t length = stn_min(source->length, step);
-    while (length > 0 && source->signal[length - 1] == 0)
-        length--;
-    return stn_checksum(source->signal, sizeof(double), 0, length);
+    const uint64_t zero = 0;
+    double sum = 0;
+    for (int64_t n = 0; n < stn_min(source->length, step); n++) {
+        const double weight = 1 + 0x1p-53 * (double)(stn_checksum(&zero, sizeof zero, n, 1) >> 11);
+        sum += weight * source->signal[n];
+    }
+    return sum;
 }
 
 static bool is_saved(const stn_program *program, int array)
@@ -116,20 +118,20 @@ static void put_points(writer *job, const char *group, const stn_points *points)
     free(positions);
 }
 
-static void put_signal_checksums(writer *job)
+static void put_signal_fingerprints(writer *job)
 {
     const stn_points *sources = &job->extras->sources;
     if (sources->count == 0)
         return;
-    uint64_t *checksums = STN_NEW(uint64_t, sources->count);
-    if (!checksums)
+    double *fingerprints = STN_NEW(double, sources->count);
+    if (!fingerprints)
         (void)stn_fail_memory(job->error);
-    for (int64_t at = 0; checksums && at < sources->count; at++)
-        checksums[at] =
-            stn_signal_checksum(&sources->items[at], stn_engine_state(job->engine)->step);
-    stn_h5_put(&job->h5, "/sources/signal_checksums", H5T_NATIVE_UINT64,
-               (stn_h5_shape){1, {(hsize_t)sources->count}}, checksums);
-    free(checksums);
+    for (int64_t at = 0; fingerprints && at < sources->count; at++)
+        fingerprints[at] =
+            stn_signal_fingerprint(&sources->items[at], stn_engine_state(job->engine)->step);
+    stn_h5_put(&job->h5, "/sources/signal_fingerprints", H5T_NATIVE_DOUBLE,
+               (stn_h5_shape){1, {(hsize_t)sources->count}}, fingerprints);
+    free(fingerprints);
 }
 
 static void put_keepsakes(writer *job)
@@ -165,7 +167,7 @@ static void lay_out(writer *job, const char *path)
     stn_h5_put_text(h5, "/program", job->program->text);
     put_values(job);
     put_points(job, "/sources", &job->extras->sources);
-    put_signal_checksums(job);
+    put_signal_fingerprints(job);
     put_points(job, "/receivers", &job->extras->receivers);
     put_keepsakes(job);
 

@@ -147,3 +147,25 @@ def test_the_language_keeps_its_meaning(launch):
         },
         rel=1e-13,
     )
+
+
+@pytest.mark.parametrize(
+    "line", (HERE / "version1" / "apps.txt").read_text().splitlines(), ids=lambda line: line[:12]
+)
+def test_the_apps_go_on_from_their_checkpoints(launch, line):
+    """A restart compares the programs, so this also holds the apps to the text that they write."""
+    saved, command = line.split(": ")
+    with h5py.File(launch.folder / "body.h5", "w") as file:
+        for n, name in enumerate(["conductivity", "capacity", "source"]):
+            file[name] = 1 + n + np.arange(24.0).reshape(4, 6)
+    restart = ["--restart", HERE / "version1" / saved]
+    for name, flags in [("whole.h5", []), ("resumed.h5", restart)]:
+        launch(*command.split(), "--steps", 20, "--output", name, *flags, env=NO_COMPILER)
+    with (
+        h5py.File(launch.folder / "whole.h5") as whole,
+        h5py.File(launch.folder / "resumed.h5") as resumed,
+    ):
+        for name, field in whole["fields"].items():
+            largest = np.abs(field).max()
+            assert largest > 0
+            assert np.abs(resumed["fields"][name][()] - field).max() <= 1e-4 * largest, name

@@ -46,6 +46,27 @@ static void check_callbacks_and_state(void)
     stn_sim_destroy(sim);
 }
 
+static void check_signals_on_a_restart(void)
+{
+    static const struct {
+        double signal[4];
+        const char *complaint;
+    } cases[] = {{{1, 2, 3, 4}, NULL},
+                 {{1, 2 + 0x1p-51, 3, -7}, NULL},
+                 {{1, 3, 2, 4}, "signal so far"},
+                 {{1, 2, 3 + 1e-8, 4}, "signal so far"}};
+    for (int n = 0; n < 4; n++) {
+        stn_sim *sim = describe(MPI_COMM_WORLD, program, "backend cpu grid 9 steps 3");
+        set_options(sim, n == 0 ? "checkpoint shot.h5" : "restart shot.h5");
+        CHECK_OK(sim, stn_sim_add_source(sim, "u", (double[3]){4}, cases[n].signal, 4));
+        if (cases[n].complaint)
+            CHECK_REFUSED(sim, stn_sim_run(sim), cases[n].complaint);
+        else
+            CHECK_OK(sim, stn_sim_run(sim));
+        stn_sim_destroy(sim);
+    }
+}
+
 static void check_a_request_from_one_rank(void)
 {
     stn_sim *sim = start(MPI_COMM_WORLD, program, "backend cpu grid 9 checkpoint stop.h5");
@@ -93,6 +114,7 @@ int main(void)
 {
     harness_begin(false);
     check_callbacks_and_state();
+    check_signals_on_a_restart();
     check_a_request_from_one_rank();
     check_values();
     return harness_end();
