@@ -18,7 +18,7 @@ from programs import UNCOMPILED, WAVE, contents, read, the_error
 GRID = "--grid 13x7x5"
 RESUME = "--checkpoint c.h5 --restart c.h5"
 ENDLESS = f"{GRID} --steps 1000000000000"
-DATA = Path(__file__).parent / "data"
+SAVED = Path(__file__).parent.parent / "compat" / "version1" / "two_fields.h5"
 
 
 @pytest.fixture
@@ -188,7 +188,7 @@ def test_a_few_kills(launch, tmp_path):
 
 def test_a_version_1_checkpoint_still_restarts(run, tmp_path):
     """Never write this file again: it stands for those that users keep."""
-    shutil.copy(DATA / "version1.h5", tmp_path / "c.h5")
+    shutil.copy(SAVED, tmp_path / "c.h5")
     text = read(tmp_path / "c.h5", "program").decode()
     run(f"--steps 9 {RESUME}", text=text)
     run(f"{GRID} --steps 9 --param dt=0.125 --output whole.h5", text=text)

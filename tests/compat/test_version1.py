@@ -11,10 +11,10 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from conftest import BUILD, SOURCE, Launcher
+from conftest import BUILD, Launcher
 
 HERE = Path(__file__).parent
-SAVED = SOURCE / "tests" / "cli" / "data" / "version1.h5"
+SAVED = HERE / "version1" / "two_fields.h5"
 NO_COMPILER = {"STENCILON_CC": "none"}
 
 

@@ -110,6 +110,29 @@ static void the_caller_fills_a_boundary_and_changes_its_array(void)
     stn_sim_destroy(sim);
 }
 
+/* With a source and a receiver, into an array that held something else. */
+static void a_restart_fills_the_callers_array(void)
+{
+    double u[CELLS], trace[3];
+    for (int restarts = 0; restarts < 2; restarts++) {
+        stn_sim *sim = create_on("dims 2\nfield u\nperiodic x\nu' = u[-1,0]\n", u);
+        stn_sim_add_source(sim, "u", (double[3]){3, 5}, (double[]){0.5}, 1);
+        stn_sim_add_receiver(sim, "u", (double[3]){5, 5});
+        stn_sim_set_option(sim, restarts ? "restart" : "checkpoint", "embedded.h5");
+        stn_sim_set_option(sim, "steps", restarts ? "3" : "2");
+        GOOD(sim, stn_sim_run(sim));
+        if (restarts)
+            GOOD(sim, stn_sim_read_trace(sim, 0, 0, 3, trace));
+        stn_sim_destroy(sim);
+    }
+    CHECK(trace[0] == 504 && trace[1] == 503 && trace[2] == 502.5);
+    for (int64_t j = 0; j < sizes[rank][1]; j++)
+        for (int64_t i = 0; i < sizes[rank][0]; i++) {
+            const int64_t x = offsets[rank][0] + i, y = offsets[rank][1] + j;
+            CHECK_NEAR(*at(u, i, j), label(x - 3, y) + (x == 5 && y == 5 ? 0.5 : 0), 0);
+        }
+}
+
 /* One program shifts right over a boundary of 1, the other left by two over a boundary of 2. */
 static void programs_share_an_array(bool attached, bool owner_ends_first)
 {
@@ -292,6 +315,7 @@ int main(int argc, char **argv)
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     a_bare_exchange_fills_edges_and_corners();
     the_caller_fills_a_boundary_and_changes_its_array();
+    a_restart_fills_the_callers_array();
     for (int n = 0; n < 4; n++)
         programs_share_an_array(n / 2, n % 2);
     a_stopped_solver_resumes_when_its_input_changes();
