@@ -1,4 +1,4 @@
-# Every path in the installation is relative, so the prefix can be moved.
+# The installation's own paths are relative, so the prefix can be moved.
 include(CMakePackageConfigHelpers)
 
 set(stn_libraries stencilon)
@@ -21,8 +21,16 @@ if(STN_HAVE_FORTRAN)
           TYPE INCLUDE)
 endif()
 
-set_target_properties(${stn_libraries} ${stn_programs} PROPERTIES
-                      INSTALL_RPATH "$ORIGIN/${stn_bin_to_lib};$ORIGIN"
+# INSTALL_RPATH_USE_LINK_PATH leaves out libraries that lie inside the source or the build tree, as
+# those of a local conda or Spack environment do.
+set(stn_rpath "$ORIGIN/${stn_bin_to_lib}" "$ORIGIN")
+foreach(library IN LISTS HDF5_C_LIBRARIES MPI_C_LIBRARIES)
+  get_filename_component(folder "${library}" DIRECTORY)
+  if(IS_ABSOLUTE "${folder}" AND NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+    list(APPEND stn_rpath "${folder}")
+  endif()
+endforeach()
+set_target_properties(${stn_libraries} ${stn_programs} PROPERTIES INSTALL_RPATH "${stn_rpath}"
                       INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS ${stn_libraries} EXPORT StencilonTargets)
 install(TARGETS ${stn_programs})
