@@ -41,7 +41,9 @@ if(CMAKE_CXX_COMPILER_LOADED)
                                                     CUDA::nvrtc)
     # The driver is found at run time; the toolkit has only a stub.
     set_target_properties(own-device-arrays PROPERTIES SKIP_BUILD_RPATH ON)
-    target_link_options(own-device-arrays PRIVATE
+    string(REGEX REPLACE ";.*" "" mpi_library "${MPI_C_LIBRARIES}")
+    get_filename_component(mpi_folder "${mpi_library}" DIRECTORY)
+    target_link_options(own-device-arrays PRIVATE "LINKER:-rpath,${mpi_folder}"
                         "LINKER:-rpath,$<TARGET_FILE_DIR:Stencilon::stencilon>"
                         "LINKER:-rpath,$<TARGET_FILE_DIR:CUDA::nvrtc>")
   endif()
