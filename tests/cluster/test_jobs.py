@@ -120,8 +120,10 @@ def test_device_buffers_go_straight_to_mpi(launch, run, schedule):
 
     for _ in range(5):  # exact: the weights are powers of two
         u, v = 0.5 * u + 0.25 * (at(u, -1, 0, 1) + at(v, 0, 1, -1)), v - 0.125 * at(u, 1, -1, 0)
+    # LD_PRELOAD cannot hold a path with a space, and the build's may have one.
+    (launch.folder / "shim.so").symlink_to(launch.build / "tests/cluster/libcuda_aware_shim.so")
     shim = {
-        "LD_PRELOAD": str(launch.build / "tests/cluster/libcuda_aware_shim.so"),
+        "LD_PRELOAD": "./shim.so",
         "ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0",
     }
     flags = ("--grid", "6x10x12", "--steps", 5, "--output", "o.h5", "--schedule", schedule)
