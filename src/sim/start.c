@@ -142,15 +142,13 @@ static void place_rank(starting *start)
     stn_place_rank(start->sim->comm, &request, &start->sim->place, start->error);
 }
 
-/* A thread inherits its creator's floating-point mode, and the caller's own loops will use these.
- */
+/* Threads inherit their creator's floating-point mode, and the caller's own loops use them too. */
 static void create_threads(starting *start)
 {
     stn_float_leave(start->callers_mode);
 #pragma omp parallel num_threads(start->sim->place.target.cpu.threads)
-    {
-#pragma omp barrier
-    } stn_float_enter();
+    (void)stn_seconds(); /* an empty region may be dropped */
+    stn_float_enter();
 }
 
 stn_job stn_sim_job(const stn_sim *sim, const stn_program *program, const int64_t grid[3])
