@@ -66,7 +66,7 @@ static stn_status add_map(stn_comm *comm, const stn_place *place, stn_text *text
     const map_row own = row_of(comm->rank, place);
     map_row *rows = comm->rank == 0 ? STN_NEW(map_row, comm->size) : NULL;
     if (comm->rank == 0 && !rows)
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     if (stn_agree(comm, error) == STN_OK &&
         stn_mpi_check(MPI_Gather(&own, sizeof own, MPI_BYTE, rows, sizeof own, MPI_BYTE, 0,
                                  stn_mpi_handle(comm)),

@@ -77,7 +77,7 @@ static void allocate(bench *run)
     run->buffers = STN_NEW(void *, plan->buffer_count);
     run->uniforms = STN_NEW(double, plan->time_block * run->program.uniform_count);
     if (!run->buffers || !run->uniforms)
-        (void)stn_fail_memory(&run->error);
+        stn_fail_memory(&run->error);
     for (int buffer = 0; buffer < plan->buffer_count && ok(run); buffer++) {
         if (!plan->layouts[buffer].stride[0])
             continue;

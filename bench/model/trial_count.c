@@ -48,7 +48,7 @@ static void run(const trial *t, stn_device *device, stn_kernels *kernels,
     void **buffers = STN_NEW(void *, plan->buffer_count);
     double *uniforms = STN_NEW(double, plan->time_block * t->program.uniform_count);
     if (!buffers || !uniforms)
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     for (int n = 0; buffers && n < plan->buffer_count && error->status == STN_OK; n++)
         if (plan->layouts[n].stride[0] &&
             device->ops->allocate(device, stn_buffer_span(plan, n).bytes, &buffers[n], error) ==

@@ -43,8 +43,8 @@ stn_comm stn_comm_single(void);
 /* Collective. Gives every rank the failure of the lowest rank that has one, and its status. */
 stn_status stn_agree(stn_comm *comm, stn_error *error);
 
-/* Collective. The index of the first of `values` that is not the same on every rank, or -1. */
 enum { STN_MAX_COMPARED = 64 };
+/* Collective. The index of the first of `values` that is not the same on every rank, or -1. */
 int stn_first_difference(stn_comm *comm, const int64_t *values, int count, stn_error *error);
 
 #endif

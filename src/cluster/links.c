@@ -85,7 +85,7 @@ stn_status stn_links_measure(stn_comm *comm, int peer, stn_network *network, stn
     const bool probing = comm->rank == 0 || comm->rank == peer;
     char *buffer = probing ? STN_NEW(char, PROBE_BYTES) : NULL;
     if (probing && !buffer)
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     double times[2] = {0};
     if (stn_agree(comm, error) == STN_OK && buffer) {
         int code = one_way_seconds(comm, peer, buffer, 1, &times[0]);

@@ -235,7 +235,7 @@ stn_status stn_mpi_open(MPI_Comm parent, stn_comm **comm, stn_error *error)
     stn_mpi_check(describe_totals(&made), "defining a reduction", error);
     mpi_comm *self = STN_NEW(mpi_comm, 1);
     if (!self)
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     status = stn_agree(&made.base, error);
     if (status != STN_OK || !self) {
         release(&made);

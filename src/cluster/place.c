@@ -164,7 +164,7 @@ static stn_status find_nodes(placing *p)
     p->node.seats = p->seats = STN_NEW(stn_seat, p->node.ranks);
     p->node.shares = STN_NEW(stn_share, p->node.ranks);
     if (!p->seats || !p->node.shares)
-        (void)stn_fail_memory(p->error);
+        stn_fail_memory(p->error);
     stn_topology_load(p->card_count > 0, &p->node.topology, p->error);
     return stn_agree(comm, p->error);
 }
@@ -286,7 +286,7 @@ static stn_status gather_speeds(placing *p)
     const double own = stn_target_speed(&p->place->target);
     p->place->speeds = STN_NEW(double, p->comm->size);
     if (!p->place->speeds)
-        (void)stn_fail_memory(p->error);
+        stn_fail_memory(p->error);
     if (stn_agree(p->comm, p->error) == STN_OK)
         stn_mpi_check(MPI_Allgather(&own, 1, MPI_DOUBLE, p->place->speeds, 1, MPI_DOUBLE,
                                     stn_mpi_handle(p->comm)),

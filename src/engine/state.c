@@ -16,7 +16,7 @@ static bool same_bits(double a, double b)
     return (a == b && signbit(a) == signbit(b)) || (isnan(a) && isnan(b));
 }
 
-/* Each uses only earlier ones, so a few rounds settle them all, however many there are. */
+/* Each uses only earlier ones, so this takes a round for each link of the longest chain. */
 void stn_engine_reset_values(stn_engine *engine, stn_symbol_kind kind)
 {
     const stn_program *program = engine->program;

@@ -57,18 +57,22 @@ static void copy_on_host(const stn_engine *engine, stn_copy copy, bool incoming)
     const int64_t bytes = real_bytes(engine), rows = copy.extents[1] * copy.extents[2];
     const bool plain = copy.to_stride[0] == 1 && copy.from_stride[0] == 1 &&
                        !(incoming && precision == STN_PRECISION_F32);
-#pragma omp parallel for num_threads(engine->plan.target.cpu.threads)                              \
-    schedule(static) if (rows * copy.extents[0] > THREADED_POINTS)
-    for (int64_t row = 0; row < rows; row++) {
+    const bool threaded = rows * copy.extents[0] > THREADED_POINTS;
+#pragma omp parallel num_threads(engine->plan.target.cpu.threads) if (threaded)
+    {
         STN_PLAIN_FLOATS(callers);
-        const int64_t point[3] = {0, row % copy.extents[1], row / copy.extents[1]};
-        char *to = (char *)copy.to + stn_offset(copy.to_stride, point) * bytes;
-        const char *from = (const char *)copy.from + stn_offset(copy.from_stride, point) * bytes;
-        if (plain)
-            memcpy(to, from, (size_t)(copy.extents[0] * bytes));
-        for (int64_t x = 0; x < copy.extents[0] && !plain; x++)
-            stn_real_set(precision, to, x * copy.to_stride[0],
-                         stn_real_get(precision, from, x * copy.from_stride[0]));
+#pragma omp for schedule(static) nowait
+        for (int64_t row = 0; row < rows; row++) {
+            const int64_t point[3] = {0, row % copy.extents[1], row / copy.extents[1]};
+            char *to = (char *)copy.to + stn_offset(copy.to_stride, point) * bytes;
+            const char *from =
+                (const char *)copy.from + stn_offset(copy.from_stride, point) * bytes;
+            if (plain)
+                memcpy(to, from, (size_t)(copy.extents[0] * bytes));
+            for (int64_t x = 0; x < copy.extents[0] && !plain; x++)
+                stn_real_set(precision, to, x * copy.to_stride[0],
+                             stn_real_get(precision, from, x * copy.from_stride[0]));
+        }
     }
 }
 

@@ -153,7 +153,7 @@ static void check_places(reader *job, const char *group, const char *kind, const
     stn_h5 *h5 = &job->h5;
     double *positions = STN_NEW(double, 3 * points->count);
     if (!positions)
-        (void)stn_fail_memory(job->error);
+        stn_fail_memory(job->error);
     stn_h5_get(h5, stn_h5_join(h5, &job->name, group, "/positions"), H5T_NATIVE_DOUBLE,
                3 * points->count, positions);
     char *fields = stn_h5_get_text(h5, stn_h5_join(h5, &job->name, group, "/fields"));
@@ -205,7 +205,7 @@ static void check_signals(reader *job, const stn_points *sources)
         return;
     double *fingerprints = STN_NEW(double, sources->count);
     if (!fingerprints)
-        (void)stn_fail_memory(job->error);
+        stn_fail_memory(job->error);
     stn_h5_get(&job->h5, "/sources/signal_fingerprints", H5T_NATIVE_DOUBLE, sources->count,
                fingerprints);
     for (int64_t at = 0; fingerprints && at < sources->count; at++)

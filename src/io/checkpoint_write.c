@@ -110,7 +110,7 @@ static void put_points(writer *job, const char *group, const stn_points *points)
         stn_text_add(&fields, "%s\n", points->items[at].field);
     }
     if (!positions || fields.failed)
-        (void)stn_fail_memory(job->error);
+        stn_fail_memory(job->error);
     stn_h5_put(h5, stn_h5_join(h5, &job->name, group, "/positions"), H5T_NATIVE_DOUBLE,
                (stn_h5_shape){2, {(hsize_t)points->count, 3}}, positions);
     stn_h5_put_text(h5, stn_h5_join(h5, &job->name, group, "/fields"), stn_text_get(&fields));
@@ -125,7 +125,7 @@ static void put_signal_fingerprints(writer *job)
         return;
     double *fingerprints = STN_NEW(double, sources->count);
     if (!fingerprints)
-        (void)stn_fail_memory(job->error);
+        stn_fail_memory(job->error);
     for (int64_t at = 0; fingerprints && at < sources->count; at++)
         fingerprints[at] =
             stn_signal_fingerprint(&sources->items[at], stn_engine_state(job->engine)->step);

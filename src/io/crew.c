@@ -1,9 +1,9 @@
 #include "io/crew.h"
 
 #include "base/memory.h"
+#include "io/buffer.h"
 
 #include <limits.h>
-#include <string.h>
 
 /* A slab is a small part of a rank's array, so that memory stays close to that of the arrays,
  * within limits that keep the calls few and far from the 2 GiB at which MPI-IO breaks. */
@@ -72,7 +72,7 @@ stn_status stn_crew_form(stn_crew *crew, stn_comm *comm, const stn_bulk *bulk, s
     crew->outgoing = stn_alloc(part_points, (size_t)size);
     crew->incoming = stn_alloc(part_points, (size_t)size);
     if (!crew->boxes || !crew->slab || !crew->outgoing || !crew->incoming)
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     if (stn_agree(comm, error) == STN_OK && crew->size > 1)
         stn_mpi_check(MPI_Allgather(&bulk->box, sizeof(stn_box), MPI_BYTE, crew->boxes,
                                     sizeof(stn_box), MPI_BYTE, crew->handle),
@@ -100,19 +100,9 @@ stn_view stn_crew_slab(const stn_crew *crew, int64_t round)
     return stn_view_dense(slab_of(crew, round, crew->member), crew->slab);
 }
 
-static char *row_of(const stn_crew *crew, const stn_view *view, int64_t x, int64_t y, int64_t z)
+static stn_buffer buffer_of(const stn_crew *crew, stn_view view)
 {
-    return (char *)view->data + stn_view_index(view, x, y, z) * real_bytes(crew->bulk);
-}
-
-/* Copies the points that both hold. */
-static void copy_rows(const stn_crew *crew, stn_view to, stn_view from)
-{
-    const stn_box box = stn_box_intersect(to.box, from.box);
-    const size_t bytes = (size_t)(stn_box_extent(box, 0) * real_bytes(crew->bulk));
-    for (int64_t z = box.lo[2]; z < box.hi[2] && bytes > 0; z++)
-        for (int64_t y = box.lo[1]; y < box.hi[1]; y++)
-            memcpy(row_of(crew, &to, box.lo[0], y, z), row_of(crew, &from, box.lo[0], y, z), bytes);
+    return (stn_buffer){view, crew->bulk->precision};
 }
 
 /* Lets the handler fill or take this rank's part of a view. */
@@ -121,7 +111,8 @@ static void handle_own(const stn_crew *crew, stn_view view, stn_error *error)
     const stn_box own = stn_box_intersect(view.box, crew->bulk->box);
     if (stn_box_empty(own) || error->status != STN_OK)
         return;
-    view.data = row_of(crew, &view, own.lo[0], own.lo[1], own.lo[2]);
+    const stn_buffer whole = buffer_of(crew, view);
+    view.data = stn_buffer_at(&whole, own.lo[0], own.lo[1], own.lo[2]);
     view.box = own;
     crew->bulk->handle(crew->bulk->context, view, error);
 }
@@ -155,7 +146,7 @@ void stn_crew_collect(const stn_crew *crew, int64_t round, stn_error *error)
         const stn_view in = part_of(crew, round, from, own, crew->incoming);
         handle_own(crew, out, error);
         trade(crew, out, to, in, from, error);
-        copy_rows(crew, slab, in);
+        stn_buffer_copy(buffer_of(crew, slab), buffer_of(crew, in));
     }
     handle_own(crew, slab, error);
 }
@@ -168,7 +159,7 @@ void stn_crew_deal(const stn_crew *crew, int64_t round, stn_error *error)
         const int to = (own + turn) % crew->size, from = (own + crew->size - turn) % crew->size;
         const stn_view out = part_of(crew, round, to, own, crew->outgoing);
         const stn_view in = part_of(crew, round, own, from, crew->incoming);
-        copy_rows(crew, out, slab);
+        stn_buffer_copy(buffer_of(crew, out), buffer_of(crew, slab));
         trade(crew, out, to, in, from, error);
         handle_own(crew, in, error);
     }

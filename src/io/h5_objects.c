@@ -10,7 +10,7 @@ bool stn_h5_exists(stn_h5 *h5, const char *object)
 {
     char *path = stn_copy_text(object, strlen(object));
     if (!path) {
-        (void)stn_fail_memory(h5->error);
+        stn_fail_memory(h5->error);
         return false;
     }
     /* HDF5 fails, rather than saying no, if a group on the way is missing. */
@@ -267,7 +267,7 @@ char *stn_h5_get_text(stn_h5 *h5, const char *name)
         read_whole(h5, name, type, 1, text);
         stn_h5_verify(h5, name, stn_checksum(text, 1, 0, (int64_t)strlen(text)));
     } else {
-        (void)stn_fail_memory(h5->error);
+        stn_fail_memory(h5->error);
     }
     stn_h5_release(h5, type);
     stn_h5_release(h5, dataset);

@@ -171,7 +171,7 @@ static int64_t count_earlier(series_file *file, int64_t step, stn_error *error)
             break;
     }
     if (stn_h5_close(h5) == STN_ERR_NOMEM)
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     h5->error = error;
     return reading.status == STN_OK ? count : -1;
 }

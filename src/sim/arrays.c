@@ -130,7 +130,7 @@ static stn_status move_array(stn_sim *sim, const char *call, const char *name,
         STN_NEW(double, foreign || job.callers.precision != sim->program.precision ? points : 0);
     job.slabs[1] = STN_NEW(double, foreign ? points : 0);
     if (!boxes || !job.slabs[0] || !job.slabs[1])
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
 
     if (stn_agree(sim->comm, &sim->error) == STN_OK) {
         if (foreign &&

@@ -16,7 +16,7 @@ static void keep_program(stn_sim *sim, const char *text, const char *name)
     sim->text = stn_copy_text(text, strlen(text));
     sim->name = stn_copy_text(name, strlen(name));
     if (!sim->text || !sim->name)
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
 }
 
 stn_status stn_sim_set_program(stn_sim *sim, const char *text, const char *name)
@@ -58,7 +58,7 @@ stn_status stn_sim_load_program(stn_sim *sim, const char *path)
     comm->ops->max(comm, &length, 1, error);
     char *shared = STN_NEW(char, length + 1);
     if (!shared)
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     if (stn_agree(comm, error) == STN_OK && shared && path) {
         memcpy(shared, stn_text_get(&text), text.length);
         if (comm->ops->broadcast(comm, shared, (size_t)length, 0, error) == STN_OK)
@@ -95,7 +95,7 @@ static stn_point *add_point(stn_sim *sim, const char *call, stn_points *points, 
     char *copy = stn_copy_text(field, strlen(field));
     if (!copy || !STN_GROW(points->items, points->count)) {
         free(copy);
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
         return NULL;
     }
     stn_point *point = &points->items[points->count++];
@@ -128,7 +128,7 @@ stn_status stn_sim_add_source(stn_sim *sim, const char *field, const double posi
                            ? add_point(sim, __func__, &sim->extras.sources, field, position)
                            : NULL;
     if (point && !(point->signal = STN_NEW(double, length))) {
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
     } else if (point && length > 0) {
         memcpy(point->signal, signal, (size_t)length * sizeof *signal);
         point->length = length;
@@ -172,7 +172,7 @@ stn_status stn_sim_add_state(stn_sim *sim, const char *name, void *data, size_t 
         extras->keepsakes[extras->keepsake_count++] = (stn_keepsake){copy, data, bytes};
     } else {
         free(copy);
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
     }
     return stn_sim_described(sim);
 }

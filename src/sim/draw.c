@@ -31,7 +31,7 @@ static double *gather_samples(stn_sim *sim, stn_sampler *sampler)
     const stn_view view = stn_view_dense(
         own.box, stn_alloc((size_t)stn_box_points(own.box), stn_real_bytes(own.precision)));
     if (!values || !view.data)
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
     else if (!stn_box_empty(own.box) && stn_sampler_fill(sampler, view, &sim->error) == STN_OK)
         place_samples(view, own.precision, stn_view_dense(all, values));
     free(view.data);

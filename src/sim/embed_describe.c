@@ -137,7 +137,7 @@ static void add_attachment(stn_sim *sim, const char *call, const char *name, stn
     if (added.name)
         embedding->attachments[embedding->attachment_count++] = added;
     else
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
     embedding->shares = true;
 }
 
@@ -206,10 +206,10 @@ static void borrow(stn_sim *sim, const char *call, const char *name, stn_sim *ow
     }
     owner->embedding.shares = true;
     if (!add_partner(sim, owner)) {
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
     } else if (!add_partner(owner, sim)) {
         sim->embedding.partner_count--;
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
     }
 }
 

@@ -58,7 +58,7 @@ stn_status stn_sim_gather_boxes(stn_sim *sim, int64_t grid[3])
     if (boxes)
         stn_least_extents(&sim->program, request.reach, request.least, error);
     else
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     if (stn_agree(sim->comm, error) == STN_OK &&
         stn_mpi_check(MPI_Allgather(&sim->embedding.box, sizeof *boxes, MPI_BYTE, boxes,
                                     sizeof *boxes, MPI_BYTE, stn_mpi_handle(sim->comm)),

@@ -45,7 +45,7 @@ static stn_status read_gpus(const char *list, stn_forecast *forecast, stn_error 
     forecast->gpus = STN_NEW(stn_gpu, most);
     forecast->turns = STN_NEW(int, most);
     if (!copy || !names || !forecast->gpus || !forecast->turns)
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     else
         for (int n = 0; rest && error->status == STN_OK; forecast->turn_count = ++n) {
             names[n] = strsep(&rest, separators);
@@ -96,7 +96,7 @@ static stn_status share_this_machine(int threads, stn_forecast *forecast, stn_er
     stn_node_layout node = {.ranks = ranks, .seats = seats, .shares = STN_NEW(stn_share, ranks)};
     forecast->cpus = STN_NEW(stn_cpu, ranks);
     if (!seats || !node.shares || !forecast->cpus) {
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     } else if (stn_topology_load(false, &node.topology, error) == STN_OK) {
         const cpu_set_t all = stn_cpus_of(hwloc_topology_get_topology_cpuset(node.topology));
         const stn_quota quota =

@@ -52,7 +52,7 @@ static void add_kernel_name(const stn_plan *plan, int stage, stn_text *text)
 
 static void explain_kernel(const stn_plan *plan, int stage, stn_text *text)
 {
-    const stn_shaped *shaped = stage == STN_FUSED ? &plan->fused : &plan->schedules[stage];
+    const stn_shaped *shaped = stn_plan_schedules(plan, stage);
     const stn_schedule *schedule = &shaped->of[STN_SHAPE_WHOLE];
     const stn_question question = stn_plan_question(plan, stage, STN_SHAPE_WHOLE);
     stn_text_add(text, "  ");

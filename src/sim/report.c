@@ -39,7 +39,7 @@ static void add_ranks(stn_sim *sim, stn_json *json)
     comm->ops->max(comm, &width, 1, &sim->error);
     char *all = STN_NEW(char, width * comm->size);
     if (!all || own.failed)
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
     if (stn_agree(comm, &sim->error) == STN_OK && all) {
         snprintf(all + width * comm->rank, (size_t)width, "%s", stn_text_get(&own));
         stn_mpi_check(MPI_Allgather(MPI_IN_PLACE, 0, MPI_CHAR, all, (int)width, MPI_CHAR,

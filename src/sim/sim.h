@@ -80,7 +80,7 @@ struct stn_sim {
     /* The run. */
     atomic_int requests; /* bits of stn_request */
     bool stepping, interrupted;
-    uint64_t callers_mode; /* while stepping: the floating-point mode for callbacks */
+    uint64_t callers_mode; /* floating-point; set by the start and by each call that steps */
     int64_t saved_step; /* that the option `checkpoint` holds; -1 if the state has changed since */
     stn_pacing pacing;
     stn_results results;

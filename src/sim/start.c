@@ -16,7 +16,6 @@ typedef struct starting {
     stn_sim *sim;
     const stn_options *options;
     stn_error *error;
-    uint64_t callers_mode; /* floating-point */
     stn_saved saved;
     int64_t grid[3]; /* 0 until it is known */
     bool given[STN_MAX_ARRAYS];
@@ -145,7 +144,7 @@ static void place_rank(starting *start)
 /* Threads inherit their creator's floating-point mode, and the caller's own loops use them too. */
 static void create_threads(starting *start)
 {
-    stn_float_leave(start->callers_mode);
+    stn_float_leave(start->sim->callers_mode);
 #pragma omp parallel num_threads(start->sim->place.target.cpu.threads)
     (void)stn_seconds(); /* an empty region may be dropped */
     stn_float_enter();
@@ -237,8 +236,8 @@ stn_status stn_sim_start(stn_sim *sim)
     if (status != STN_OK)
         return status;
     const double began = stn_seconds();
-    starting start = {
-        .sim = sim, .options = &sim->options, .error = &sim->error, .callers_mode = callers_mode};
+    sim->callers_mode = callers_mode;
+    starting start = {.sim = sim, .options = &sim->options, .error = &sim->error};
     for (size_t stage = 0; stage < sizeof stages / sizeof *stages; stage++) {
         stages[stage](&start);
         if (stn_agree(sim->comm, &sim->error) != STN_OK)

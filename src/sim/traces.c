@@ -35,7 +35,7 @@ stn_status stn_sim_read_trace(stn_sim *sim, int64_t receiver, int64_t first, int
     stn_comm *comm = sim->comm;
     double *trace = NULL, *buffer = values ? values : STN_NEW(double, count);
     if (!buffer)
-        (void)stn_fail_memory(&sim->error);
+        stn_fail_memory(&sim->error);
     else if (stn_engine_trace(sim->engine, receiver, &trace, &sim->error) == STN_OK && trace)
         memcpy(buffer, trace + first, (size_t)count * sizeof *buffer);
     int64_t keeper = trace ? comm->rank : 0;

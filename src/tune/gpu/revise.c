@@ -20,7 +20,7 @@ static double register_scale(const stn_question *question, const stn_schedule *s
             scale = (double)registers / estimated;
     }
     if (!shaper || shape.refusal == stn_kernel_no_memory)
-        (void)stn_fail_memory(error);
+        stn_fail_memory(error);
     stn_kernel_shaper_free(shaper);
     return scale;
 }
@@ -38,7 +38,7 @@ bool stn_gpu_revise(stn_plan *plan, int stage, stn_shape shape, int registers, i
     if (options.register_scale <= 1 ||
         stn_gpu_search(&question, &options, &revised, &refusal) != STN_OK) {
         if (refusal.status == STN_ERR_NOMEM)
-            (void)stn_fail_memory(error);
+            stn_fail_memory(error);
         return false;
     }
     const bool changed = !stn_gpu_same_kernel(schedule, &revised);
