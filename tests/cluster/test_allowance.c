@@ -2,8 +2,8 @@
 #include "device/allowance.h"
 
 #include "support/check.h"
+#include "support/folder.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -62,12 +62,6 @@ static void test_version_1(void)
     CHECK_INT(stn_allowed_memory("."), 400);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk)
-{
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
-}
-
 int main(void)
 {
     char root[] = "/tmp/stencilon-test-XXXXXX";
@@ -76,6 +70,6 @@ int main(void)
     CHECK(stn_allowed_memory(".") > 0);
     test_version_2();
     test_version_1();
-    nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    remove_folder(root);
     return check_summary();
 }

@@ -1,7 +1,8 @@
 #include "sim/harness.h"
 
+#include "support/folder.h"
+
 #include <dirent.h>
-#include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,17 +28,11 @@ void harness_begin(bool compiled)
     REQUIRE(chdir(folder) == 0);
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *walk)
-{
-    (void)facts, (void)kind, (void)walk;
-    return remove(path);
-}
-
 int harness_end(void)
 {
     MPI_Barrier(MPI_COMM_WORLD);
     if (world_rank == 0)
-        nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+        remove_folder(folder);
     MPI_Finalize();
     return check_summary();
 }
