@@ -2,7 +2,7 @@
  * the same status, nothing may leak or hang, and the checkpoint must stay whole.
  *
  * An allocation or HDF5 call is failed once for each call stack that leads to it. With
- * STN_EVERY_FAULT set, it is failed every time it is made, which takes many minutes.
+ * STN_EVERY_FAULT set, it is failed every time it is made, which takes longer.
  * An argument, such as "saving", keeps the faults to that scenario. */
 #include "sim/faults.h"
 #include "sim/harness.h"
