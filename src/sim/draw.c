@@ -2,8 +2,8 @@
 #include "sim/results.h"
 
 #include "base/memory.h"
+#include "io/buffer.h"
 #include "io/picture.h"
-#include "stencil/real.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -11,16 +11,6 @@
 
 /* More samples than this along an axis would not show. */
 enum { MOST_SAMPLES = 1024 };
-
-static void place_samples(stn_view own, stn_precision precision, stn_view all)
-{
-    const int64_t *lo = own.box.lo, *hi = own.box.hi;
-    for (int64_t z = lo[2], at = 0; z < hi[2]; z++)
-        for (int64_t y = lo[1]; y < hi[1]; y++)
-            for (int64_t x = lo[0]; x < hi[0]; x++, at++)
-                ((double *)all.data)[stn_view_index(&all, x, y, z)] =
-                    stn_real_get(precision, own.data, at);
-}
 
 /* Gives rank 0 all the samples. Release them with free(), also after a failure. */
 static double *gather_samples(stn_sim *sim, stn_sampler *sampler)
@@ -33,7 +23,8 @@ static double *gather_samples(stn_sim *sim, stn_sampler *sampler)
     if (!values || !view.data)
         stn_fail_memory(&sim->error);
     else if (!stn_box_empty(own.box) && stn_sampler_fill(sampler, view, &sim->error) == STN_OK)
-        place_samples(view, own.precision, stn_view_dense(all, values));
+        stn_buffer_copy((stn_buffer){stn_view_dense(all, values), STN_PRECISION_F64},
+                        (stn_buffer){view, own.precision});
     free(view.data);
     /* Each sample has one owner, and is all zero bits on the other ranks. */
     if (stn_agree(sim->comm, &sim->error) == STN_OK)
